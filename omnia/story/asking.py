@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import Field
 
-from omnia.errors import OmniaError
+from omnia.errors import OmniaError, brief
 from omnia.graph.store import Store
 from omnia.knowledge import guises, wording, writes
 from omnia.knowledge import history as spelling
@@ -30,10 +30,18 @@ LONGEST_TEXT = 8000
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # Of an earlier conversation, the newest so many characters are kept.
 _LONGEST_HISTORY = 6000
+_LONGEST_LINE = 2000
+
+
+class Overheard(Shape):
+    speaker: Text
+    text: Text
 
 
 class Exchange(Shape):
     question: Text
+    # What others said after the question, and before her answer.
+    overheard: list[Overheard] = Field(default_factory=list)
     answer: Text
 
 
@@ -44,6 +52,7 @@ class Question(Shape):
     from_: Id | None = Field(None, alias="from")
     show: list[Id] = Field(default_factory=list)
     history: list[Exchange] = Field(default_factory=list)
+    overheard: list[Overheard] = Field(default_factory=list)
     budget: Natural = viewpoints.BUDGET
 
 
@@ -55,7 +64,7 @@ def ask(
     tick: int | None = None,
     from_: str | None = None,
     show: Sequence[str] = (),
-    history: Sequence[Mapping[str, str]] = (),
+    history: Sequence[Mapping[str, Any]] = (),
     budget: int | None = None,
     provider: str | Model | Models | None = None,
     model: str | None = None,
@@ -102,7 +111,8 @@ def answer(session: Session, models: Models, request: Question) -> Answer:
     asker = next(map(name_of, point.listeners or ()), None)
     who = "Someone" if asker is None else seen.names[asker]
     shown = [f"{who} shows you {seen.names[name_of(id_)]}." for id_ in point.shown]
-    conversation = "\n".join([*_earlier(request.history, who), *shown, f"{who} says to you: “{question}”"])
+    asked = [*shown, f"{who} says to you: “{question}”", *_fitted(_overheard(request.overheard))]
+    conversation = "\n".join([*_fitted(_earlier(request.history, who)), *asked])
 
     journal = Journal(session.store if keeps_calls else None, models, seen.viewpoint.version)
     said = voicing.Voice(session, journal, seen, question, [asker] if asker else [], cuts=True).answer(conversation)
@@ -139,16 +149,27 @@ def _viewpoint(session: Session, request: Question, question: str) -> Viewpoint:
     )
 
 
-def _earlier(history: Sequence[Exchange], who: str) -> list[str]:
-    lines: list[str] = []
-    room = _LONGEST_HISTORY
-    for each in reversed(history):
-        room -= len(each.question) + len(each.answer) + 40
-        if room < 0:
-            break
-        asked, said = (" ".join(text.split()) for text in (each.question, each.answer))
-        lines += [f"You said: “{said}”", f"{who} said: “{asked}”"]
-    return lines[::-1]
+def _overheard(lines: Sequence[Overheard]) -> list[tuple[str, str]]:
+    return [(f"You heard {brief(' '.join(each.speaker.split()))} say", each.text) for each in lines]
+
+
+def _earlier(history: Sequence[Exchange], who: str) -> list[tuple[str, str]]:
+    return [
+        line
+        for each in history
+        for line in ((f"{who} said", each.question), *_overheard(each.overheard), ("You said", each.answer))
+    ]
+
+
+def _fitted(lines: Sequence[tuple[str, str]]) -> list[str]:
+    """The newest lines that fit. A long one loses its middle, so that it does not crowd out the rest."""
+    kept, room = [], _LONGEST_HISTORY
+    for lead, text in reversed(lines):
+        said, half = " ".join(_CONTROL.sub(" ", text).split()), min(room, _LONGEST_LINE) // 2
+        if said and half > len(lead):
+            kept.append(f"{lead}: “{said if len(said) <= 2 * half else f'{said[:half]} … {said[-half:]}'}”")
+            room -= len(kept[-1])
+    return kept[::-1]
 
 
 def _record(session: Session, seen: Outlook, asker: str, question: str, said: list[voicing.Said]) -> list[str]:
