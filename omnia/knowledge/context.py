@@ -18,6 +18,8 @@ from omnia.knowledge.requests import Context
 from omnia.knowledge.session import Session
 from omnia.values import Name
 
+# The classification of a record that is always in its holder's prompt.
+PERSONA = "persona"
 _MOST_SUMMARIES_A_DEPTH = 12
 _MOST_TOPIC_WORDS = 12
 _MATCHES_A_WORD = 8
@@ -62,13 +64,18 @@ class _Chooser:
         archive = self._archive()
         moment, recalled = self._admit(list(self._staging.moment)), self._admit(list(self._staging.recalled))
         chosen = chain(here, in_view, keyworded, topical, story, sights, archive, moment, recalled)
-        lines = Lines(reader, {record: self._readings[record] for record in chosen}, set(in_view), self._staging)
+        persona = self._persona()
+        lines = Lines(
+            reader, {record: self._readings[record] for record in (*chosen, *persona)}, set(in_view), self._staging
+        )
         in_view.sort(key=lambda fact: -lines[fact].moment[1])
 
         place = cast(Name, session.terms.value(whereabouts[0][0])) if here else None
         layout = Layout(reader, place, budget, self._staging.second)
         layout.fill(lines[record] for record in here)
         layout.fill(covers_of(reader))
+        pinned = sorted((lines[record] for record in persona), key=lambda line: line.moment)
+        layout.pin(pinned, share=1 / 2)
         layout.fill((lines[record] for record in reversed(moment)), share=1 / 2)
         layout.fill(notes_of(self._staging), share=1 / 3)
         layout.fill(lines[record] for record in keyworded)
@@ -77,9 +84,11 @@ class _Chooser:
         layout.fill((lines[record] for record in topical), share=1 / 2)
         layout.fill((lines[record] for record in in_view), share=1 / 2)
         layout.fill((lines[record] for record in archive), share=1 / 3)
+        layout.pin(pinned, share=1 / 2)
         rest = [lines[record] for record in (*topical, *story, *archive, *in_view, *sights)]
         layout.fill(line for line in rest if not line.is_outdated or line.is_story)
         layout.fill(rest)
+        layout.pin(pinned)
         text, shown = layout.finish()
         return Prompt(text=text, items=self._items(shown))
 
@@ -95,6 +104,12 @@ class _Chooser:
 
     def _keep(self, readings: Iterable[tuple[int, Reading]]) -> None:
         self._readings.update(pair for pair in readings if pair[1].classification not in self._excluded)
+
+    def _persona(self) -> list[int]:
+        """Her records that say who she is."""
+        session = self._session
+        found = [] if self._reader.is_narrator else session.store.subjects(O.classification, PERSONA)
+        return self._admit(list(session.terms.codes(found).values()))
 
     def _archive(self) -> list[int]:
         """Her summaries, the latest first, each followed by the lines that it keeps word for word."""

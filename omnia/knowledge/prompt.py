@@ -47,6 +47,7 @@ _DATED = ("remembered", "told", "read", "said", "story")
 _BY_SUBJECT = ("view", "glimpsed", "canon")
 _OPENER = re.compile(r"\A(It|The|A|An|There|Someone|Something|Nobody)\b")
 _REJECTED = "You hold that this is outdated or untrue."
+_LEAST_TO_SHARE = 200
 _CLOSING = "You know nothing more of this story than what stands above."
 
 
@@ -235,17 +236,31 @@ class Layout:
         self._sections: dict[str, dict[str, Line]] = {}
         self._opening = next((each for each in _openings(reader, place, second) if len(each) <= self._room), "")
         self._room -= len(self._opening)
-        if (persona := persona_of(reader)) and len(persona) + 1 <= self._room / 2:
-            self._opening += f"\n{persona}"
-            self._room -= len(persona) + 1
+        self._pinned: dict[int, Line] = {}
+        for part in filter(None, _cut_to_fit(persona_of(reader).splitlines(), self._room / 2, 1)):
+            self._opening += f"\n{part}"
+            self._room -= len(part) + 1
+
+    def pin(self, lines: Sequence[Line], share: float = 1) -> None:
+        """Add lines that are cut short rather than left out. Pinned again, they grow by this share of the room."""
+        allowance = self._room * share
+        for line in self._pinned.values():
+            if self._sections.get(line.section, {}).pop(line.text, None):
+                allowance, self._room = allowance + len(line.text) + 3, self._room + len(line.text) + 3
+        allowance -= sum(len(_HEADINGS[name]) + 2 for name in {line.section for line in lines} - self._sections.keys())
+        texts = _cut_to_fit([line.text for line in lines], allowance, 3)
+        cut = {line.record: line._replace(text=text) for line, text in zip(lines, texts, strict=True)}
+        self._pinned = {}
+        self.fill(cut.values())
+        self._pinned = cut
 
     def fill(self, lines: Iterable[Line], share: float = 1) -> None:
         """Add the lines that fit in this share of the room that is left. A text stands once under a heading."""
         allowance = self._room * share
         for line in lines:
             section = self._sections.get(line.section, {})
-            size = len(line.text) + 3 + (0 if section else len(_HEADINGS[line.section]) + 2)
-            if line.text and line.text not in section and size <= allowance:
+            size = len(line.text) + 3 + (0 if line.section in self._sections else len(_HEADINGS[line.section]) + 2)
+            if line.text and line.text not in section and line.record not in self._pinned and size <= allowance:
                 self._sections[line.section] = section
                 section[line.text] = line
                 allowance -= size
@@ -262,6 +277,20 @@ class Layout:
         if not self._reader.is_narrator and len(_CLOSING) + 2 <= self._room:
             blocks.append(_CLOSING)
         return "\n\n".join(blocks), shown
+
+
+def _cut_to_fit(texts: Sequence[str], room: float, margin: int) -> list[str]:
+    """Each text, or its start, where each also costs `margin`. Those after a long one get a third of the room."""
+    kept, wanted = [], sum(len(text) + margin for text in texts)
+    for text in texts:
+        wanted -= len(text) + margin
+        most = (room if room < _LEAST_TO_SHARE else max(room - wanted, room * 2 / 3)) - margin
+        if len(text) > most:
+            start = text[: max(int(most) - 1, 0)]
+            text = start and re.sub(r"\s+\S{0,15}\Z", "", start) + "…"
+        kept.append(text)
+        room -= len(text) + margin if text else 0
+    return kept
 
 
 def persona_of(reader: Reader) -> str:

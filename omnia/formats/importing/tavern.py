@@ -12,14 +12,15 @@ from omnia.formats.importing.names import Named, Names, text_of
 from omnia.formats.importing.reading import Input
 from omnia.formats.importing.sheet import Sheet, quoted, refs, slug
 from omnia.formats.importing.tavern_shapes import Book, Card, Entry
+from omnia.knowledge.context import PERSONA
 from omnia.knowledge.words import words
 from omnia.values import Name
 
 # A card's field, the end of its id, what follows her name in its text, and its classification.
 _FIELDS = (
-    ("description", "description", ": ", ""),
-    ("personality", "personality", "'s personality: ", ""),
-    ("scenario", "situation", "'s situation: ", ""),
+    ("description", "description", ": ", PERSONA),
+    ("personality", "personality", "'s personality: ", PERSONA),
+    ("scenario", "situation", "'s situation: ", PERSONA),
     ("first_mes", "greeting", " may open the story so: ", "greeting"),
     ("mes_example", "examples", "'s way of talking, in examples that did not happen: ", "example"),
 )
