@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 def import_(files: tuple[str, ...], path: str, force: bool, as_json: bool) -> None:
     """Make a source from scenarios, character cards and lorebooks.
 
-    Each FILE is a JSON scenario, a character card (V1, V2 or V3, as JSON or PNG) or a World Info lorebook.
-    Whatever is left out or changed is listed.
+    Each FILE is a JSON scenario, a character card (V1, V2 or V3, as JSON, PNG or CHARX) or a lorebook
+    (World Info, NovelAI, Agnai or Risu). Whatever is left out or changed is listed.
 
     \b
     omnia import card.json -o world.ttl

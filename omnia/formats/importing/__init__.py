@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from omnia.errors import OmniaError
+from omnia.errors import OmniaError, brief
 from omnia.formats.importing.attributes import Attributes
 from omnia.formats.importing.cast import Cast
 from omnia.formats.importing.memories import Clock, write_memories
@@ -53,6 +53,8 @@ def _convert(inputs: Sequence[Input[Any]]) -> Imported:
     clock = Clock([cast.scenario for cast in casts])
     world = _write_scenarios(casts, sheet, clock) if casts else []
     tavern.write(books)
+    if not (scenarios or cards or tavern.has_lore):
+        raise _nothing_in(books)
     for each in inputs:
         for place in each.unknown:
             sheet.leave_out(each.file, place, "a world has no place for it")
@@ -66,6 +68,19 @@ def _convert(inputs: Sequence[Input[Any]]) -> Imported:
         sorted(sheet.left_out, key=lambda note: note.file),
         sorted(sheet.changed, key=lambda note: note.file),
     )
+
+
+def _nothing_in(books: Sequence[Input[Book]]) -> OmniaError:
+    entries = [entry for book in books for entry in book.content.entries.values()]
+    unread = sorted({brief(key) for entry in entries for key, value in entry.unknown.items() if isinstance(value, str)})
+    if any(entry.content and entry.is_off for entry in entries):
+        problem = (
+            "every entry that has text is disabled, so the world would be empty. Enable some, and export it again."
+        )
+    else:
+        problem = "no entry has text, so the world would be empty. An entry's text goes in content, text or entry"
+        problem += f", not in {', '.join(unread[:5])}." if unread else "."
+    return OmniaError("invalid", f"{', '.join(book.file for book in books)}: {problem}")
 
 
 def _write_scenarios(casts: Sequence[Cast], sheet: Sheet, clock: Clock) -> list[Pair]:

@@ -26,11 +26,21 @@ class Character(NamedTuple):
         )
 
 
-def audience(entry: Entry, owners: list[str] | None, characters: Sequence[Character], say: Say) -> list[str] | None:
-    """None is everyone. A filter only ever narrows what a book's `owners` hold."""
+def _filters(entry: Entry) -> tuple[list[Filter], list[str]]:
+    """Those that can be read, and the names of the fields that cannot."""
     filters = [each for each in (entry.character_filter, entry.extensions.character_filter) if each]
     unread = [key for key in (*entry.unknown, *entry.extensions.unknown) if "filter" in folded(key)]
-    unread += [key for each in filters for key in each.unknown]
+    return filters, [*unread, *(key for each in filters for key in each.unknown)]
+
+
+def is_filtered(entry: Entry) -> bool:
+    filters, unread = _filters(entry)
+    return bool(unread) or any(any(each.tags) or any(each.names) for each in filters)
+
+
+def audience(entry: Entry, owners: list[str] | None, characters: Sequence[Character], say: Say) -> list[str] | None:
+    """None is everyone. A filter only ever narrows what a book's `owners` hold."""
+    filters, unread = _filters(entry)
     if unread:
         say(f"{brief(unread[0])} is a filter that cannot be read, so only the narrator has this entry")
         return []

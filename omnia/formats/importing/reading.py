@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from omnia.errors import Location, OmniaError, brief
-from omnia.formats.importing import png
+from omnia.formats.importing.containers import unpacked
 from omnia.formats.importing.scenario_shapes import Scenario
 from omnia.formats.importing.shapes import folded, is_blank, unknown_fields, validated
-from omnia.formats.importing.tavern_shapes import Book, Card
+from omnia.formats.importing.tavern_shapes import Book, Card, NovelBook, RisuBook
 from omnia.graph import files
 from omnia.values import nfc
 
@@ -43,12 +43,10 @@ def read(path: Path) -> Input[Scenario | Card | Book]:
         if path.is_dir():
             raise OmniaError("invalid", f"{path} is a folder. Name the files in it.")
         raw = path.read_bytes()
-    if raw.startswith(png.SIGNATURE):
-        chunk, raw = png.card_in(raw, file)
-        file += f" ({chunk} chunk)"
+    raw, file, packed_with = unpacked(raw, file)
     data, root, beside = _unwrap(_parse(raw, file))
     content = validated(_model(data, root, file), data, file, root.rstrip("."))
-    return Input(path, content, root, [*beside, *(root + place for place in unknown_fields(content))])
+    return Input(path, content, root, [*packed_with, *beside, *(root + place for place in unknown_fields(content))])
 
 
 def _parse(raw: bytes, file: str) -> Any:
@@ -70,7 +68,7 @@ def _parse(raw: bytes, file: str) -> Any:
         problem = problem if error.doc.strip() else "this is empty. Export it again."
         raise OmniaError("invalid", problem, Location(file, error.lineno)) from None
     except UnicodeError:
-        problem = "this is neither a PNG nor JSON in UTF-8. Export it as one of those."
+        problem = "this is neither a PNG nor JSON in UTF-8, nor a CHARX. Export it as one of those."
         raise OmniaError("invalid", f"{file}: {problem}") from None
     except ValueError:
         raise OmniaError("too-large", f"{file}: a number has thousands of digits. Put it in quotes.") from None
@@ -91,6 +89,10 @@ def _model(data: Any, root: str, file: str) -> type[Scenario | Card | Book]:
     keys = set(map(folded, data)) if isinstance(data, dict) else set()
     if keys & _OF_A_SCENARIO:
         return Scenario
+    if "lorebookversion" in keys:
+        return NovelBook
+    if "data" in keys and data.get("type") == "risu":
+        return RisuBook
     # A lorebook may have a description too. Anything more makes it a card, whose lore is not for everyone.
     if "entries" in keys and not keys & (_OF_A_CARD - {"description"}):
         return Book

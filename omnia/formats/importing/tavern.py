@@ -1,12 +1,13 @@
 """Cards as agents, and their fields and lore as Facts that only the right agents are allowed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import PurePath
 
 from omnia.errors import brief
 from omnia.formats.importing.audience import Character, audience
+from omnia.formats.importing.copies import Original, Shelved, is_linked, originals_of
 from omnia.formats.importing.macros import CHARACTER, Macros
 from omnia.formats.importing.names import Named, Names, text_of
 from omnia.formats.importing.reading import Input
@@ -24,7 +25,8 @@ _FIELDS = (
     ("first_mes", "greeting", " may open the story so: ", "greeting"),
     ("mes_example", "examples", "'s way of talking, in examples that did not happen: ", "example"),
 )
-_DECORATORS = re.compile(r"(?:@@.*(?:\n|\Z)\s*)*")
+# In characters: half of the budget that `ask` and play have by default.
+_LONG_PERSONA = 2500
 _SLASHED = re.compile(r"/.+/[a-z]*", re.DOTALL)
 _REGEX_SYNTAX = re.compile(r"[\\|*+?^$\[(]")
 
@@ -33,28 +35,39 @@ class Tavern:
     def __init__(self, cards: Sequence[Input[Card]], sheet: Sheet, names: Names) -> None:
         self._sheet, self._names = sheet, names
         self._macros = Macros(sheet, names)
+        self.has_lore = False
         self._characters = [Character(sheet.new_id(slug(card.content.name), "character"), card) for card in cards]
         for id_, source in self._characters:
             names.add(Named(id_, source.content.name, is_agent=True, nickname=source.content.nickname))
 
     def write(self, books: Sequence[Input[Book]]) -> None:
+        shelf = [Shelved(book) for book in books]
         for character in self._characters:
-            self._write_card(character)
-            source, linked = character.source, character.source.content.extensions.world
-            if linked and not any(_is_linked(source.content, book) for book in books):
-                reason = f'no lorebook given is called "{brief(linked)}"'
-                self._sheet.leave_out(source.file, f"{source.root}extensions.world", reason)
+            self._write_card(character, shelf)
+            self._note_missing_book(character.source, shelf)
         for book in books:
-            owners = [id_ for id_, source in self._characters if _is_linked(source.content, book)]
+            owners = [id_ for id_, source in self._characters if is_linked(source.content, book)]
             if owners:
                 reason = f"linked from a card as its own lore, so it is for {refs(*owners)} alone"
-                self._sheet.change(book.file, f"{book.root}entries", reason)
+                self._sheet.change(book.file, book.root + book.content.entries_field, reason)
             self._sheet.heading(f"Lore from {PurePath(book.file).name}")
             stem = slug(book.content.name or book.stem) or "lore"
-            self._write_book(book.content, stem, owners or None, book.file, book.root)
+            self._write_book(book.content, stem, owners or None, book.file, book.root, {})
         self._macros.write_user()
 
-    def _write_card(self, character: Character) -> None:
+    def _note_missing_book(self, source: Input[Card], shelf: Sequence[Shelved]) -> None:
+        card, linked = source.content, brief(source.content.extensions.world)
+        if not linked or any(is_linked(card, each.book) for each in shelf):
+            return
+        self._sheet.leave_out(source.file, f"{source.root}extensions.world", f'no lorebook given is called "{linked}"')
+        if card.character_book and card.character_book.entries and not any(each.is_copied_in(card) for each in shelf):
+            reason = (
+                f'a copy of the lorebook "{linked}", and a copy is saved without its filters, so {brief(card.name)} '
+                "may hold entries that were for others. Import that lorebook with the card to keep them"
+            )
+            self._sheet.change(source.file, f"{source.root}character_book", reason)
+
+    def _write_card(self, character: Character, shelf: Sequence[Shelved]) -> None:
         sheet, (id_, source) = self._sheet, character
         card = source.content
         sheet.heading(f"{card.name}, from {PurePath(source.file).name}")
@@ -70,22 +83,45 @@ class Tavern:
                     ("o:text", text_of([Name(id_), lead, *self._macros.passage(text, id_, source.file, place)])),
                 ]
                 sheet.add(sheet.new_id(f"{id_}-{ending}", "fact"), "Fact", pairs)
+        if len(card.description + card.personality + card.scenario) > _LONG_PERSONA:
+            reason = "long, so its end may be cut from a prompt. A larger --budget keeps more"
+            sheet.change(source.file, f"{source.root}description", reason)
         if card.character_book:
-            self._write_book(card.character_book, f"{id_}-lore", [id_], source.file, f"{source.root}character_book.")
+            root, originals = f"{source.root}character_book.", originals_of(card, shelf)
+            self._write_book(card.character_book, f"{id_}-lore", [id_], source.file, root, originals)
 
-    def _write_book(self, book: Book, stem: str, owners: list[str] | None, file: str, root: str) -> None:
+    def _write_book(
+        self,
+        book: Book,
+        stem: str,
+        owners: list[str] | None,
+        file: str,
+        root: str,
+        originals: Mapping[str, Sequence[Original]],
+    ) -> None:
         for key, entry in book.entries.items():
-            place = f"{root}entries[{brief(key)}]"
+            place = f"{root}{book.entries_field}[{brief(key)}]"
             if text := self._content(entry, file, place):
                 say = partial(self._sheet.leave_out, file, f"{place}.characterFilter")
                 readers = audience(entry, owners, self._characters, say)
+                for original in originals.get(key, ()):
+                    readers = self._covered_as(original, readers, file, place)
+                self.has_lore = True
                 self._write_entry(entry, text, f"{stem}-{slug(entry.uid or key)}".rstrip("-"), readers, file, place)
+
+    def _covered_as(self, original: Original, readers: list[str] | None, file: str, place: str) -> list[str] | None:
+        # What there is to say of the filter is said where it stands.
+        passed = [] if original.entry.is_off else audience(original.entry, readers, self._characters, lambda _: None)
+        if passed != readers:
+            cover = "disabled" if original.entry.is_off else "filtered"
+            reason = f"taken for a copy of what is {cover} in {original.file}, so only the narrator has it"
+            self._sheet.change(file, place, reason)
+        return passed
 
     def _content(self, entry: Entry, file: str, place: str) -> str:
         """Empty where the entry is left out."""
-        text = _DECORATORS.sub("", entry.content, count=1)
-        decorators = re.findall(r"^@@+(\w+)", entry.content.removesuffix(text), re.MULTILINE)
-        if entry.disable or not entry.enabled or ("dont_activate" in decorators and "activate" not in decorators):
+        text = entry.undecorated
+        if entry.is_off:
             title = entry.comment or entry.name
             self._sheet.leave_out(file, place + f' "{brief(title, 30)}"' * bool(title), "disabled")
             return ""
@@ -135,8 +171,3 @@ class Tavern:
             keywords.append(text_of(self._macros.expanded(key, character)))
             keywords += [text_of([Name(id_)]) for id_ in self._names.called(key)]
         return list(dict.fromkeys(keywords))
-
-
-def _is_linked(card: Card, book: Input[Book]) -> bool:
-    linked = card.extensions.world.casefold()
-    return bool(linked) and linked in (book.stem.casefold(), book.content.name.casefold())

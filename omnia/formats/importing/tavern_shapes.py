@@ -1,11 +1,13 @@
-"""Character cards and lorebooks. A card's book and World Info spell their entries differently, and mean the same."""
+"""Character cards and lorebooks. A card's book, World Info, NovelAI, Agnai and Risu spell one entry in five ways."""
 
 import re
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from omnia.formats.importing.shapes import Camel, Foreign, WordList, Words
+
+_DECORATORS = re.compile(r"(?:@@.*(?:\n|\Z)\s*)*")
 
 
 def _split(keys: Any) -> Any:
@@ -27,7 +29,15 @@ class EntryExtensions(Camel):
 
 
 class Entry(Camel):
-    also: ClassVar = {"key": "keys", "id": "uid", "disabled": "disable"}
+    also: ClassVar = {
+        "key": "keys",
+        "keywords": "keys",
+        "id": "uid",
+        "disabled": "disable",
+        "text": "content",
+        "entry": "content",
+        "displayname": "name",
+    }
 
     uid: Words = ""
     name: Words = ""
@@ -40,10 +50,57 @@ class Entry(Camel):
     character_filter: Filter | None = None
     extensions: EntryExtensions = Field(default_factory=EntryExtensions)
 
+    @property
+    def undecorated(self) -> str:
+        return _DECORATORS.sub("", self.content, count=1)
+
+    @property
+    def is_off(self) -> bool:
+        decorators = re.findall(r"^@@+(\w+)", self.content.removesuffix(self.undecorated), re.MULTILINE)
+        return self.disable or not self.enabled or ("dont_activate" in decorators and "activate" not in decorators)
+
+
+Entries = Annotated[dict[str, Entry], BeforeValidator(_by_place)]
+
 
 class Book(Foreign):
+    # What its file calls the entries.
+    entries_field: ClassVar = "entries"
+
     name: Words = ""
-    entries: Annotated[dict[str, Entry], BeforeValidator(_by_place)] = Field(default_factory=dict)
+    # Agnai's is "memory".
+    kind: Any = None
+    entries: Entries = Field(default_factory=dict)
+
+
+class RisuBook(Book):
+    entries_field: ClassVar = "data"
+
+    type: Any = None
+    ver: Any = None
+    entries: Entries = Field(default_factory=dict, alias="data")
+
+
+class Category(Camel):
+    id: Words = ""
+    enabled: bool = True
+
+
+class NovelBook(Book):
+    lorebook_version: Any = None
+    categories: list[Category] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _as_world_info(self) -> Self:
+        """A category that is off takes its entries with it, and what follows `&` in a key is a secondary key."""
+        off = [each.id for each in self.categories if each.id and not each.enabled]
+        for entry in self.entries.values():
+            entry.disable |= entry.unknown.get("category") in off
+            first = [key if key.startswith("/") else key.partition("&")[0].strip() for key in entry.keys]
+            if first != entry.keys:
+                entry.keys = first
+                setattr(entry, "keys (after &)", True)
+        return self
 
 
 class CardExtensions(Foreign):
