@@ -301,6 +301,8 @@ class World:
         holder: str | None = None,
         limit: int = 20,
         mode: Mode = "words",
+        exclude: Sequence[str] | None = None,
+        still_at: int | None = None,
         as_of: int | None = None,
     ) -> Found:
         """Find her available records that have every word, that are nearest in meaning, or both."""
@@ -316,18 +318,33 @@ class World:
         exclude: Sequence[str] | None = None,
         listeners: Sequence[str] | None = None,
         second: int | None = None,
+        still_at: int | None = None,
         as_of: int | None = None,
     ) -> Prompt:
         """Make her prompt, from what is available to her alone."""
         return cast(Prompt, self._answer("context", locals()))
 
     def mood(
-        self, *, holder: str, text: str | None = None, tick: int | None = None, as_of: int | None = None
+        self,
+        *,
+        holder: str,
+        text: str | None = None,
+        tick: int | None = None,
+        exclude: Sequence[str] | None = None,
+        as_of: int | None = None,
     ) -> Feelings:
         """Say what she feels, in words and in numbers, while `text` is being talked about."""
         return cast(Feelings, self._answer("mood", locals()))
 
-    def dossier(self, *, holder: str, other: str, tick: int | None = None, as_of: int | None = None) -> Profile:
+    def dossier(
+        self,
+        *,
+        holder: str,
+        other: str,
+        tick: int | None = None,
+        exclude: Sequence[str] | None = None,
+        as_of: int | None = None,
+    ) -> Profile:
         """Gather what she believes and feels of another, and how far his word has held."""
         return cast(Profile, self._answer("dossier", locals()))
 

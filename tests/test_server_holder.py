@@ -115,3 +115,16 @@ def test_a_new_op_is_served_to_the_narrator_and_not_to_her(world, monkeypatch):
     monkeypatch.setattr(World, "gossip", World.canon, raising=False)
     assert "gossip" in offer(world, Models()).calls
     assert "gossip" not in offer(world, Models(), holder="una").calls
+
+
+def test_an_earlier_tick_gives_nothing_that_she_has_lost():
+    model = Scripted({"actor": ["Hm."]}, otherwise=Mock())
+    with World.open("harrow-house") as world:
+        world.transition(record="poisoning", tick=world.last_tick(), to="forgotten", holder="nell")
+        assert "tips" in world.context(holder="nell", tick=1).text
+        client = client_of(world, model, holder="nell")
+        assert client.post("/v1/search", json={"text": "tips", "tick": 1}).json()["items"] == []
+        assert "tips" not in client.post("/v1/context", json={"tick": 1}).json()["text"]
+        assert client.post(CHAT, json=saying("What did you see?", "nell") | {"tick": 1}).status_code == 200
+    assert "hour 1" in model.requests[0].prompt
+    assert "tips" not in model.requests[0].prompt

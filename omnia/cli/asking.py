@@ -94,6 +94,7 @@ def check(path: str, claims: Sequence[str], engine: str, as_json: bool, **fields
 )
 @click.option("--embeddings", metavar="NAME", help="The model for meaning: fastembed, gemini or openai:MODEL.")
 @click.option("--config", metavar="FILE", help="Take that model from a config file.")
+@options.exclude
 @options.as_of
 @options.engine
 @options.as_json

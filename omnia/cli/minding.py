@@ -25,6 +25,7 @@ def _show_entries(feelings: "Feelings") -> None:
 @click.option("--holder", metavar="AGENT", required=True, help="Whose.")
 @click.option("--text", help="What is being talked about, which has her full attention.")
 @options.tick
+@options.exclude
 @options.as_of
 @options.engine
 @options.as_json
@@ -47,6 +48,7 @@ def mood(path: str, engine: str, as_json: bool, **fields: Any) -> None:
 @click.argument("other")
 @click.option("--holder", metavar="AGENT", required=True, help="Whose.")
 @options.tick
+@options.exclude
 @options.as_of
 @options.engine
 @options.as_json

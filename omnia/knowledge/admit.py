@@ -1,6 +1,6 @@
 """`admit`: the rules say what she may have, and then the caller's exclusions and budget apply."""
 
-from omnia.knowledge.reader import Reader, cost_of
+from omnia.knowledge.reader import Reader, Reading, cost_of
 from omnia.knowledge.replies import Admission, Reason
 from omnia.knowledge.requests import Admit
 from omnia.knowledge.session import Session
@@ -8,20 +8,27 @@ from omnia.values import name_of
 
 
 def admit(session: Session, request: Admit) -> Admission:
-    reader, candidates = Reader(session, request.holder, request.tick), request.candidates
+    candidates, excluded = request.candidates, set(request.exclude)
     names = [name_of(candidate.record) for candidate in candidates]
     codes = session.terms.codes(names)
+    barred = {codes[name] for each, name in zip(candidates, names, strict=True) if each.classification in excluded}
+    reader = Reader(session, request.holder, request.tick, exclude=excluded, barred=barred)
     readings, refusals = reader.read(codes.values())
-    excluded = set(request.exclude)
+    screened: dict[int, Reading] = {}
+    if excluded:
+        # Exclusion is the last reason, and a candidate's own classification overrules it, though not for her names.
+        screened, refusals = Reader(session, request.holder, request.tick).read(refusals)
+        texts = reader.render([each.passage for each in screened.values()])
+        readings |= {r: each._replace(text=text) for (r, each), text in zip(screened.items(), texts, strict=True)}
+    # What is barred as one candidate is not thereby excluded as another.
+    left_out = {r for r, each in screened.items() if r not in barred or each.classification in excluded}
     reasons: dict[int, Reason] = {}
     eligible: dict[int, int] = {}
     for n, (candidate, name) in enumerate(zip(candidates, names, strict=True)):
         record = codes[name]
         if record in refusals:
             reasons[n] = refusals[record]
-        elif (
-            readings[record].classification if candidate.classification is None else candidate.classification
-        ) in excluded:
+        elif record in left_out if candidate.classification is None else candidate.classification in excluded:
             reasons[n] = "excluded"
         elif eligible.setdefault(record, n) != n:
             reasons[n] = "duplicate"

@@ -5,7 +5,7 @@ lacks can shift what she gets.
 """
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import cast
 
@@ -30,9 +30,11 @@ _PAGE_WITH_NO_BUDGET = 2000
 
 
 def context(session: Session, request: Context) -> Prompt:
-    reader = Reader(session, request.holder, request.tick, request.listeners)
+    reader = Reader(
+        session, request.holder, request.tick, request.listeners, exclude=request.exclude, still_at=request.still_at
+    )
     memory = None if reader.is_narrator else session.memory
-    mood = memory.mood(reader, request.text or "", request.exclude).text if memory else ""
+    mood = memory.mood(reader, request.text or "").text if memory else ""
     return staged(reader, request, Staging(request.second, notes=[mood]))
 
 
@@ -46,12 +48,11 @@ class _Chooser:
         self._request = request
         self._reader = reader
         self._staging = staging
-        self._excluded = set(request.exclude)
         self._readings: dict[int, Reading] = {}
 
     def prompt(self) -> Prompt:
         session, reader, budget = self._session, self._reader, self._request.budget
-        view, whereabouts = session.solve(reader.tick, "view", "whereabouts", viewer=[(reader.code,)])
+        view, whereabouts = reader.solve("view", "whereabouts", viewer=[(reader.code,)])
         here = self._admit([record for _, record in whereabouts])
         in_view = self._admit([fact for (fact,) in view])
         keyworded, topical = (
@@ -99,11 +100,8 @@ class _Chooser:
 
     def _admit(self, records: list[int]) -> list[int]:
         readings, _ = self._reader.read([record for record in dict.fromkeys(records) if record not in self._readings])
-        self._keep(readings.items())
+        self._readings |= readings
         return [record for record in records if record in self._readings]
-
-    def _keep(self, readings: Iterable[tuple[int, Reading]]) -> None:
-        self._readings.update(pair for pair in readings if pair[1].classification not in self._excluded)
 
     def _persona(self) -> list[int]:
         """Her records that say who she is."""
@@ -138,11 +136,8 @@ class _Chooser:
         scores: dict[int, float] = {}
         topic = (piece for each in words.words(self._request.text or "") for piece in words.narrowest(each))
         for word in heapq.nlargest(_MOST_TOPIC_WORDS, dict.fromkeys(topic), key=len):
-            matches = search.matches(self._reader, [word], _MATCHES_A_WORD)
-            found = list(
-                islice((m for m in matches if m.reading.classification not in self._excluded), _MATCHES_A_WORD)
-            )
-            self._keep((match.record, match.reading) for match in found)
+            found = list(islice(search.matches(self._reader, [word], _MATCHES_A_WORD), _MATCHES_A_WORD))
+            self._readings.update((match.record, match.reading) for match in found)
             for match in found:
                 scores[match.record] = scores.get(match.record, 0) + min(len(word), 6) / len(found)
         return sorted(scores, key=lambda record: -scores[record])

@@ -18,12 +18,14 @@ class Mood(Inquiry):
     op: Literal["mood"] = "mood"
     holder: Id
     text: Text | None = None
+    exclude: list[Id] = Field(default_factory=list)
 
 
 class Dossier(Inquiry):
     op: Literal["dossier"] = "dossier"
     holder: Id
     other: Id
+    exclude: list[Id] = Field(default_factory=list)
 
 
 class Holdings(Inquiry):

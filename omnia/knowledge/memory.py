@@ -13,7 +13,7 @@ class Memory(Protocol):
     def ranked(self, request: requests.Search, version: int, most: int) -> Sequence[int]:
         """Her available records, nearest in meaning first. It is called outside any transaction."""
 
-    def mood(self, reader: Reader, topic: str, exclude: Sequence[str] = ()) -> Feelings: ...
+    def mood(self, reader: Reader, topic: str) -> Feelings: ...
 
     def dossier(self, reader: Reader, other: str) -> Profile: ...
 
@@ -27,4 +27,5 @@ def dossier(session: Session, request: inquiries.Dossier) -> Profile:
 
 
 def _reader(session: Session, request: inquiries.Mood | inquiries.Dossier) -> Reader:
-    return Reader(session, request.holder, session.store.version.last_tick if request.tick is None else request.tick)
+    tick = session.store.version.last_tick if request.tick is None else request.tick
+    return Reader(session, request.holder, tick, exclude=request.exclude)

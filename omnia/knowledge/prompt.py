@@ -103,9 +103,8 @@ class Lines:
             O.from_,
         )
         asked = reader.asking(record for record in readings if record not in in_view)
-        outdated, gone, glimpsed = session.solve(
-            reader.tick, "outdated", "gone", "glimpsed", asked=asked, **reader.company
-        )
+        outdated, gone, glimpsed, covering = reader.solve("outdated", "gone", "glimpsed", "cover_story", asked=asked)
+        self._cover_stories = {telling for (telling,) in covering}
         self._gone, self._glimpsed = {fact for (fact,) in gone}, {fact for (fact,) in glimpsed}
         self._outdated = set(outdated)
         events = [record for record, fields in self._fields.items() if fields[TYPE] == O.Event]
@@ -185,7 +184,8 @@ class Lines:
         if fields[TYPE] == O.Event:
             return self._event_notes(record, parts)
         if self._reader.is_narrator or "gist" in parts:
-            return [" (This was a lie.)"] if fields.get(O.intent) == O.Deceptive else []
+            is_owned = fields.get(O.intent) == O.Deceptive and record not in self._cover_stories
+            return [" (This was a lie.)"] if is_owned else []
         if fields[TYPE] == O.Fact:
             return (
                 [" (", self._contents.claims(record)[0].subject, " is gone from there.)"]

@@ -27,7 +27,11 @@ def cost_of(text: str) -> int:
 
 
 class Reader:
-    """An agent at a tick or, with no holder, the narrator. Given `listeners`, even none, she keeps what she guards."""
+    """An agent at a tick or, with no holder, the narrator.
+
+    Given `listeners`, even none, she keeps what she guards. She does without the classifications in `exclude`, the
+    records that are `barred`, and whatever she has lost by the tick `still_at`. rules/screens.dl says what goes too.
+    """
 
     def __init__(
         self,
@@ -36,6 +40,10 @@ class Reader:
         tick: int,
         listeners: Iterable[str] | None = None,
         shown: Collection[Name] = (),
+        *,
+        exclude: Collection[str] = (),
+        barred: Collection[int] = (),
+        still_at: int | None = None,
     ) -> None:
         self.session = session
         self.tick = tick
@@ -44,25 +52,46 @@ class Reader:
         self.code = session.terms.code(self.name)
         # Her name for each entity that she has read of.
         self.names: dict[Name, str] = {}
+        # The rows by which her lines are judged. She still holds what she guards, so these screen none of that.
         self.company: dict[str, list[Row]] = {}
         # Each record is put to the rules once, so a reader must not outlast a write.
         self._admitted: dict[int, Reading] = {}
         self._refused: dict[int, Reason] = {}
+        viewer: list[Row] = [(self.code,)]
         if listeners is not None:
             # She speaks before those whom she sees, so one in disguise listens as his guise.
             worn = guises.worn(session, tick)
             named = [session.catalog.figure(each, "the listener") for each in listeners]
             listening = [worn.get(each, each) for each in named if each not in (self.name, worn.get(self.name))]
             self.company = guards.company(session, self.name, tick, listening, shown)
+        if still_at is not None and still_at > tick:
+            self.company["lost"] = session.solve(still_at, "has_lost", viewer=viewer)[0]
+        # The rows under which anything that she reads is to be worked out.
+        self.screen: dict[str, Collection[Row]] = {**self.company}
+        self.screen["excludes"] = self.asking(session.terms.codes(exclude).values())
+        if exclude or "shut" in self.company:
+            given: dict[str, Collection[Row]] = {
+                "viewer": viewer,
+                "barred": [(each,) for each in barred],
+                **self.screen,
+            }
+            (self.screen["screened"],) = session.solve(tick, "to_screen", **given)
+            if "shut" in self.company and (pairs := self._aliased()):
+                as_one = [*pairs, *(pair[::-1] for pair in pairs)]
+                (self.screen["screened"],) = session.solve(tick, "to_screen", as_one=as_one, **given)
+
+    def solve(self, *wanted: str, **given: Collection[Row]) -> list[list[Row]]:
+        """The rows of some relations, as if she had never had what is screened from her."""
+        return self.session.solve(self.tick, *wanted, **given, **self.screen)
 
     @cached_property
     def aliases(self) -> dict[Name, Name]:
         """Each guise that she takes for someone, with whom."""
-        session = self.session
-        if self.is_narrator or not session.guises:
-            return {}
-        (rows,) = session.solve(self.tick, "alias", viewer=[(self.code,)], **self.company)
-        return {cast(Name, session.terms.value(guise)): cast(Name, session.terms.value(who)) for guise, who in rows}
+        value = self.session.terms.value
+        return {cast(Name, value(guise)): cast(Name, value(who)) for guise, who in self._aliased()}
+
+    def _aliased(self) -> list[Row]:
+        return [] if self.is_narrator or not self.session.guises else self.solve("alias", viewer=[(self.code,)])[0]
 
     def asking(self, records: Iterable[int]) -> list[tuple[int, int]]:
         return [(self.code, record) for record in records]
@@ -76,11 +105,8 @@ class Reader:
 
     def _read(self, records: list[int]) -> None:
         session, value = self.session, self.session.terms.value
-        refusals, readings = session.solve(self.tick, "refusal", "reading", asked=self.asking(records))
+        refusals, readings = self.solve("refusal", "reading", asked=self.asking(records))
         refused = {record: cast(Reason, value(reason)) for record, reason in refusals}
-        if self.company:
-            (kept,) = session.solve(self.tick, "kept", asked=self.asking(records), **self.company)
-            refused.update((record, "withheld") for (record,) in kept if record not in refused)
         parts: dict[int, list[str]] = {}
         for record, part in readings:
             parts.setdefault(record, []).append(str(value(part)))
@@ -123,7 +149,7 @@ class Reader:
             own[name] = entry.label if self.is_narrator else entry.stranger
         if not self.is_narrator:
             mentioned = self.asking(session.terms.codes(entities).values())
-            (rows,) = session.solve(self.tick, "name", mentioned=mentioned, **self.company)
+            (rows,) = self.solve("name", mentioned=mentioned)
             value = session.terms.values({code for row in rows for code in row})
             own.update((cast(Name, value[entity]), wording.plain(value[name])) for entity, name in rows)
         self.names.update((name, text) for name, text in own.items() if name not in self.aliases)

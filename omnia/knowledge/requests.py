@@ -395,6 +395,8 @@ class Search(Read):
     holder: Id | None = None
     limit: Natural = 20
     mode: Mode = "words"
+    exclude: list[Id] = Field(default_factory=list)
+    still_at: Natural | None = None
 
 
 class Context(Read):
@@ -406,6 +408,7 @@ class Context(Read):
     exclude: list[Id] = Field(default_factory=list)
     listeners: list[Id] | None = None
     second: Natural | None = None
+    still_at: Natural | None = None
 
 
 class Query(Read):

@@ -44,6 +44,11 @@ _GIVEN = {
     "listening": Given(2),  # Agent, Listener
     "released": Given(2),  # Guard, Listener: by the world's own rules
     "shut": Given(1),  # Guard
+    "as_one": Given(2),  # a guise and whom she takes it for, either way round
+    "excludes": Given(2),  # Agent, Classification
+    "barred": Given(1),  # Record: the caller has given it a classification that is excluded
+    "screened": Given(2),  # Agent, Record
+    "lost": Given(2),  # Agent, Record
     "span": Given(3, frozenset({1, 2})),  # Agent, Since, Until
     "horizon": Given(3, frozenset({2})),  # Agent, Moment, Turn
 }

@@ -35,7 +35,7 @@ def search(session: Session, request: Search) -> Found:
             as_of = version.id
         near += cast(Memory, session.memory).ranked(request, as_of, most)
     with session.reading(as_of):
-        reader = Reader(session, request.holder, request.tick)
+        reader = Reader(session, request.holder, request.tick, exclude=request.exclude, still_at=request.still_at)
         exact = [] if request.mode == "meaning" else _by_words(reader, words.words(request.text), most)
         readings = {match.record: match.reading for match in exact} | (reader.read(near)[0] if near else {})
         scores: dict[int, float] = {}

@@ -46,7 +46,7 @@ def _fades(session: Session) -> dict[Moment, float]:
     return {moment: turns.get(moment, each.fades) for moment, each in MOMENTS.items()}
 
 
-def ledger(reader: Reader, exclude: Collection[str] = ()) -> list[Entry]:
+def ledger(reader: Reader) -> list[Entry]:
     """The entries that have not faded and whose record she may read, oldest first."""
     session, terms = reader.session, reader.session.terms
     if not terms.is_stored(terms.code(O.Feeling)):
@@ -56,9 +56,7 @@ def ledger(reader: Reader, exclude: Collection[str] = ()) -> list[Entry]:
     horizons = [(reader.code, codes[word(m)], max(math.ceil(turn - _HORIZON * n), 0)) for m, n in fades.items()]
     (rows,) = session.solve(reader.tick, "lingers", horizon=horizons)
     readings = reader.read({record for _, record in rows})[0] if rows else {}
-    about = {
-        node: record for node, record in rows if record in readings and readings[record].classification not in exclude
-    }
+    about = {node: record for node, record in rows if record in readings}
     fields = session.store.describe(about, O.order, O.toward, O.moment, O.feels, O.felt_in)
     names, factors = terms.values(about), _amounts(reader, O.susceptibility)
     entries = []
@@ -76,11 +74,9 @@ def _amounts(reader: Reader, trait: Name) -> dict[str, float]:
     return emotions.amounts_in(str(reader.session.catalog.entry(reader.name).values.get(trait, "")))
 
 
-def mood(
-    reader: Reader, topic: str = "", near: Mapping[int, float] | None = None, *, exclude: Collection[str] = ()
-) -> Feelings:
+def mood(reader: Reader, topic: str = "", near: Mapping[int, float] | None = None) -> Feelings:
     """`topic` is what is being said and done, as she reads it, and `near` is what `Meanings.nearest` gave for it."""
-    entries = ledger(reader, exclude)
+    entries = ledger(reader)
     objects = list({entry.toward for entry in entries if entry.toward})
     said, here = topics.stems(topic).keys(), set(sight.in_view(reader)) if objects else set()
     minded = {

@@ -119,7 +119,7 @@ def summary(reader: Reader, batch: Batch, text: str) -> Holding:
         learnt = topics.stems(reader.render([[name]])[0]).values()
         if not plain.isdisjoint(set(learnt).difference(words.words(session.catalog.entry(name).stranger))):
             frozen.add(name)
-    (grounds,) = session.solve(reader.tick, "on_file", mentioned=reader.asking(session.terms.codes(frozen).values()))
+    (grounds,) = reader.solve("on_file", mentioned=reader.asking(session.terms.codes(frozen).values()))
     naming = session.terms.codes((O.is_called, O.is_really)).values()
     sources = [*batch.records, *reader.read({row[-1] for row in grounds if row[1] in naming})[0]]
     ids = {code: cast(Name, name).id for code, name in session.terms.values([*sources, *batch.quoted]).items()}

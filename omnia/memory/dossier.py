@@ -35,7 +35,7 @@ def dossier(reader: Reader, other: str, latest: int | None = None) -> Profile:
     session, entity = reader.session, reader.session.catalog.require(other, "the other", ENTITY).name
     selves = sight.identities(reader, entity)
     mentioned = reader.asking(session.terms.codes(selves).values())
-    on_file, parted = session.solve(reader.tick, "on_file", "parted", mentioned=mentioned, **reader.company)
+    on_file, parted = reader.solve("on_file", "parted", mentioned=mentioned)
     exchanges = [each for one in selves for each in islice(_exchanges(reader, one), latest)]
     statements, clashes = _words(reader, [each.record for each in exchanges if each.is_his])
     is_present = not set(selves).isdisjoint(sight.in_view(reader))
@@ -80,7 +80,7 @@ def _exchanges(reader: Reader, figure: Name) -> Iterator[_Exchange]:
 
 def _words(reader: Reader, records: list[int]) -> tuple[int, list[Belied]]:
     session = reader.session
-    said, belied = session.solve(reader.tick, "word", "belied", asked=reader.asking(records), **reader.company)
+    said, belied = reader.solve("word", "belied", asked=reader.asking(records))
     grounds, _ = reader.read({ground for _, _, ground in belied})
     pairs = {(record, claim) for record, claim, ground in belied if ground in grounds}
     loaded = claims.load(session.store, {claim for _, claim in pairs})

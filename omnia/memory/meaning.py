@@ -1,7 +1,8 @@
 """Her records, nearest in meaning first. Only her own texts are compared, as she reads them."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby, islice
 from typing import Any
 
@@ -71,7 +72,7 @@ class Meanings:
             embeddings = recorded if recorded == "mock" or recorded.startswith("fastembed:") else "fastembed"
         self._session = session
         self._embedder = embedder_of(embeddings)
-        self._indexes: dict[tuple[str | None, bool], _Index] = {}
+        self._indexes: dict[Hashable, _Index] = {}
         self._lock = threading.Lock()
 
     def nearest(
@@ -83,30 +84,34 @@ class Meanings:
         *,
         as_of: int | None = None,
         sights: bool = False,
+        exclude: Collection[str] = (),
+        still_at: int | None = None,
     ) -> dict[int, float]:
         """Records with their cosines, best first. What she saw in passing counts only with `sights`.
 
         It opens transactions of its own and waits for the model between them, so call it outside any.
         """
+        read = partial(Reader, self._session, holder, tick, exclude=exclude, still_at=still_at)
+        key = holder, sights, frozenset(exclude), still_at
         with self._lock:
-            index = self._indexes.pop((holder, sights), None) or _Index(sights=sights)
-            self._indexes[holder, sights] = index
+            index = self._indexes.pop(key, None) or _Index(sights=sights)
+            self._indexes[key] = index
             if len(self._indexes) > _MOST_READERS:
                 del self._indexes[next(iter(self._indexes))]
-            as_of = self._prepare(index, holder, tick, as_of)
+            as_of = self._prepare(index, read, as_of)
             if not most or not words.words(text):
                 return {}
             (query,) = self._embedded([text], query=True)
-            while (found := self._checked(index, holder, tick, as_of, query, most)) is None:
+            while (found := self._checked(index, read, as_of, query, most)) is None:
                 index.corpus.clear()
-                self._prepare(index, holder, tick, as_of)
+                self._prepare(index, read, as_of)
             return found
 
-    def _prepare(self, index: _Index, holder: str | None, tick: int, as_of: int | None) -> int:
+    def _prepare(self, index: _Index, read: Callable[[], Reader], as_of: int | None) -> int:
         store, name = self._session.store, self._embedder.name
         with self._session.reading(as_of) as version:
             vectors.require_model(store, name)
-            index.corpus.update(Reader(self._session, holder, tick))
+            index.corpus.update(read())
             index.add(vectors.load(store, [text for text in index.corpus.fresh if text not in index.rows]))
         missing = sorted(text for text in index.corpus.fresh if text not in index.rows)
         for start in range(0, len(missing), _SAVED_TOGETHER):
@@ -124,13 +129,13 @@ class Meanings:
         return version.id
 
     def _checked(
-        self, index: _Index, holder: str | None, tick: int, as_of: int, query: bytes, most: int
+        self, index: _Index, read: Callable[[], Reader], as_of: int, query: bytes, most: int
     ) -> dict[int, float] | None:
         """The nearest that the rules admit, or None if one of them no longer reads as the corpus has it."""
         found: dict[int, float] = {}
         ranked = index.ranked(query)
         with self._session.reading(as_of):
-            reader = Reader(self._session, holder, tick)
+            reader = read()
             while page := dict(islice(ranked, min(most - len(found), len(index.corpus.texts)))):
                 readings, _ = reader.read(page)
                 if any(reading.text != index.corpus.texts[record] for record, reading in readings.items()):

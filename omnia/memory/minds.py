@@ -33,12 +33,20 @@ class Minds:
         return self._meanings
 
     def ranked(self, request: Search, version: int, most: int) -> Sequence[int]:
-        return list(
-            self.meanings().nearest(request.holder, request.tick, request.text, most, as_of=version, sights=True)
+        nearest = self.meanings().nearest(
+            request.holder,
+            request.tick,
+            request.text,
+            most,
+            as_of=version,
+            sights=True,
+            exclude=request.exclude,
+            still_at=request.still_at,
         )
+        return list(nearest)
 
-    def mood(self, reader: Reader, topic: str, exclude: Sequence[str] = ()) -> Feelings:
-        return affect.mood(reader, topic, exclude=exclude)
+    def mood(self, reader: Reader, topic: str) -> Feelings:
+        return affect.mood(reader, topic)
 
     def dossier(self, reader: Reader, other: str) -> Profile:
         return dossier.dossier(reader, other)

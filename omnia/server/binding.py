@@ -88,6 +88,8 @@ def _run(
             present = now()
             if fields.setdefault("tick", present) > present:
                 raise Forbidden("that tick has not come. Leave it out for the present.")
+            # An earlier tick must not give back what she has lost since.
+            fields["still_at"] = present
         return reply.model_validate(call.run(fields)).model_dump()
     except Harmless:
         raise

@@ -54,6 +54,7 @@ class Question(Shape):
     history: list[Exchange] = Field(default_factory=list)
     overheard: list[Overheard] = Field(default_factory=list)
     budget: Natural = viewpoints.BUDGET
+    still_at: Natural | None = None
 
 
 def ask(
@@ -146,6 +147,7 @@ def _viewpoint(session: Session, request: Question, question: str) -> Viewpoint:
         shown=[catalog.require(id_, "the thing shown", ENTITY).name.id for id_ in request.show],
         topic=question,
         budget=request.budget,
+        still_at=request.still_at,
     )
 
 

@@ -17,7 +17,8 @@ class Scene:
     def __init__(self, reader: Reader) -> None:
         session, me = reader.session, reader.name
         wanted = "spots", "whereabouts", "exit", "seems_closed", "acquaintance", "deaf"
-        spots, whereabouts, exits, closed, known, deaf = rulings.solve(session, reader.tick, *wanted, viewer=[(me,)])
+        rows = session.solve_in(rulings.program(), reader.tick, wanted, {"viewer": [(reader.code,)], **reader.screen})
+        spots, whereabouts, exits, closed, known, deaf = (rulings.decoded(session, each) for each in rows)
         code = session.terms.codes([*(row[0] for row in spots), *(row[1] for row in whereabouts)])
         admitted, _ = reader.read(set(code.values()))
         # As whom others see her.

@@ -40,12 +40,15 @@ class Viewpoint(Reply):
     near: dict[str, float] = Field(default_factory=dict)
     # If there are any, the prompt has just these records.
     focus: list[str] = Field(default_factory=list)
+    # She has only what is still hers at this later tick.
+    still_at: int | None = None
 
     def on(self, records: list[str]) -> "Viewpoint":
         return self.model_copy(update={"focus": records, "topic": "", "moment": [], "near": {}})
 
     def reader(self, session: Session) -> Reader:
-        return Reader(session, self.holder, self.tick, self.listeners, [name_of(id_) for id_ in self.shown])
+        shown = [name_of(id_) for id_ in self.shown]
+        return Reader(session, self.holder, self.tick, self.listeners, shown, still_at=self.still_at)
 
 
 def check_budget(budget: int) -> None:
@@ -74,7 +77,7 @@ def with_meaning(session: Session, models: Models, point: Viewpoint) -> Viewpoin
         near = (
             cast(Minds, session.memory)
             .meanings(embedder)
-            .nearest(point.holder, point.tick, point.topic, as_of=point.version)
+            .nearest(point.holder, point.tick, point.topic, as_of=point.version, still_at=point.still_at)
         )
     except ModelError:
         # Recall by words is enough to go on with.
