@@ -198,6 +198,12 @@ TABLE = [
     ),
     # What is done in a guise is learnt as the guise's, and counts as the wearer's from the tick of the unmasking
     (MASKED, None),
+    ("<https://example.org/w/di> a o:Agent .", ("two-namespaces", 0, "not di")),
+    ("<http://example.org/w#di> a o:Agent .", ("two-namespaces", 0, "not di")),
+    ("<https://example.org/other#di> a o:Agent .", None),
+    (":Feast a owl:Class . :yule a :Feast .\n:ann :took :yule .", ("no-kind", 1, ":Feast rdfs:subClassOf")),
+    (":Feast a owl:Class . :yule a :Feast ; o:located-in :inn .", ("undeclared-name", 0, "of no kind")),
+    (f"{LIKES} rdfs:range :Soul . :Soul owl:equivalentClass o:Agent . :ann :likes :bo .", None),
     (
         f"{MASKED}\n:h a o:Holding ; o:tick 5 ; o:holder :ann ; o:claim ( :mask o:is-really :bo ) ."
         f"\n{EXPECT} o:never ( :bo :took :box ) .",

@@ -1,6 +1,7 @@
 """A source's triples, by subject: the world's namespace, what class each thing is, and whether its names exist."""
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -33,6 +34,7 @@ _OWL_PROPERTIES: dict[Name, dict[str, str]] = {
         "FunctionalProperty": {"cardinality": "one"},
     }.items()
 }
+_EQUIVALENT, _INTERSECTION = (Name(PREFIXES["owl"] + local) for local in ("equivalentClass", "intersectionOf"))
 _UNSEEN = (O.claim, O.intent, O.source, O.allow, O.provenance, O.after)
 _RDFS_TERMS = (
     *("label", "comment", "subClassOf", "subPropertyOf", "domain", "range", "seeAlso", "isDefinedBy", "member"),
@@ -82,6 +84,7 @@ class Document:
                 if key not in self.subjects:
                     self.subjects[key] = Subject(key, subject.line)
                 self.subjects[key].pairs.append((self.name(predicate.term), object_))
+        self._add_implied_classes()
         self._above = functools.cache(self._classes_above)
         self.declared_ids = functools.cache(self._declared_ids)
         for each in self.subjects.values():
@@ -89,6 +92,42 @@ class Document:
                 self._classify(each)
             except OmniaError as error:
                 report.add(error, each.key.id if isinstance(each.key, Name) else None)
+        self._warn_of_near_namespaces()
+
+    def has_no_kind(self, key: Name | Blank) -> bool:
+        """Whether it is described, but only by classes that mean nothing to the engine."""
+        subject = self.subjects.get(key)
+        if subject is None or subject.sort is not None or subject.key == O.world:
+            return False
+        return bool(subject.values(TYPE)) and subject.key.id not in self.report.flawed
+
+    def _add_implied_classes(self) -> None:
+        """A class is a subclass of its equivalents, and of each class in an intersection that it is in."""
+        stated = [(each, *pair) for each in self.subjects.values() for pair in each.pairs]
+        for subject, property_, placed in (each for each in stated if each[1] in (_EQUIVALENT, SUBCLASS_OF)):
+            if isinstance(placed.term, Blank) and placed.term in self.subjects:
+                lists = self.subjects[placed.term].values(_INTERSECTION)
+                above = [member for each in lists for member in self.items(each.term) or ()]
+            else:
+                above = [placed] if property_ == _EQUIVALENT else []
+            for each in above:
+                name = self.name(each.term) if isinstance(each.term, Iri) else None
+                if name and (name in self.subjects or not is_local(name)):
+                    subject.pairs.append((SUBCLASS_OF, each))
+                if name and each is placed and name in self.subjects and isinstance(subject.key, Name):
+                    mine = Iri(vocabulary.iri_for(subject.key, self.namespace))
+                    self.subjects[name].pairs.append((SUBCLASS_OF, Placed(mine, each.line)))
+
+    def _warn_of_near_namespaces(self) -> None:
+        stem = re.escape(re.sub("^https?:", "", self.namespace).rstrip("#/"))
+        near = re.compile(rf"(?:https?:)?{stem}[#/]+(?=[^#/]+\Z)", re.IGNORECASE)
+        for subject in self.subjects.values():
+            if subject.sort and isinstance(subject.key, Name) and (match := near.match(subject.key.text)):
+                problem = (
+                    f"ids lie in two namespaces: the world's is <{self.namespace}> and {subject} is in <{match[0]}>, "
+                    f"so its id is that whole IRI and not {subject.key.text[match.end() :]}. Spell the two alike."
+                )
+                self.report.warn(subject.line, problem, "two-namespaces")
 
     def undeclared(self, line: int, problem: str, name: Name, known: Sequence[str], remedy: str) -> OmniaError:
         # Comparing every slip with every name would cost their product.

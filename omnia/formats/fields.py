@@ -91,7 +91,8 @@ _FIELD_NAMES = {
     "until-seen": "until_seen",
     "never-reads": "never_reads",
 }
-_OTHER_SPELLINGS = {LABEL: "label", Name(PREFIXES["owl"] + "inverseOf"): "inverse"}
+_INVERSE_OF = Name(PREFIXES["owl"] + "inverseOf")
+_OTHER_SPELLINGS = {LABEL: "label", _INVERSE_OF: "inverse"}
 _REPEATED = (
     "rules",
     "keyword",
@@ -134,14 +135,39 @@ class Fields:
     def _take(self, property_: Name, placed: Placed) -> None:
         allowed = PROPERTIES.get(self.subject.sort or "", ())
         local = property_.id if property_.text.startswith(NAMESPACE) else _OTHER_SPELLINGS.get(property_)
-        if local is not None and local in allowed:
+        if local is not None and local in allowed and not self._is_foreign_inverse(property_, placed):
             self._add(local, placed)
         elif self._is_predicate(property_):
-            self.facts.append((self._plain_fact(property_, placed), placed.line))
+            if not self._is_left_out(property_, placed):
+                self.facts.append((self._plain_fact(property_, placed), placed.line))
         elif property_.text.startswith(NAMESPACE) or (property_ == LABEL and self._is_undeclared()):
             raise self._misplaced(property_, placed, allowed)
         else:
             self._annotate(property_, placed)
+
+    def _is_foreign_inverse(self, property_: Name, placed: Placed) -> bool:
+        """An editor may give as the inverse an expression, or another ontology's property."""
+        if property_ != _INVERSE_OF or not isinstance(placed.term, Iri | Blank):
+            return False
+        key = self._document.key(placed.term)
+        return isinstance(key, Blank) or not (is_local(key) or self._is_predicate(key))
+
+    def _is_left_out(self, predicate: Name, placed: Placed) -> bool:
+        """Only entities are in claims, and an ontology has other individuals too. Its author is told."""
+        document, term = self._document, placed.term
+        keys = [self.subject.key, *([document.key(term)] if isinstance(term, Iri | Blank) else [])]
+        other = next((document.subjects[key] for key in keys if document.has_no_kind(key)), None)
+        if other is None or predicate.id in BUILT_IN_IDS:
+            return False
+        problem = f"{other} is of no kind that the engine knows, so what is said with {spelt(predicate)} is left out."
+        document.report.warn(placed.line, f"{problem} {self._to_give_a_kind(other)}", "no-kind")
+        return True
+
+    def _to_give_a_kind(self, subject: Subject) -> str:
+        classes = (self._document.name(each.term) for each in subject.values(TYPE) if isinstance(each.term, Iri))
+        own = next((each for each in classes if is_local(each)), None)
+        said = f"{spelt(own)} rdfs:subClassOf" if own else f"{subject} a"
+        return f"Give it one, as in: {said} o:Thing (or o:Agent, or o:Place)."
 
     def values(self, *leaving_out: str) -> dict[str, Any]:
         """By the request's names. Repeated values are sorted, as the order of lines means nothing."""
@@ -244,6 +270,9 @@ class Fields:
         )
         if sort is None and name.id in document.report.flawed:
             raise AlreadyReportedError
+        if target and document.has_no_kind(key):
+            problem = f"{said} {target}, which is of no kind that the engine knows. {self._to_give_a_kind(target)}"
+            raise document.error(line, problem, "undeclared-name")
         if sort is None:
             remedy = f"Declare it, as in: {spelt(name)} a o:{sorts[0].capitalize()} ."
             problem = f"{said} {spelt(name)}, which is not declared."
@@ -339,6 +368,9 @@ class Fields:
 
     def _misplaced(self, property_: Name, placed: Placed, allowed: tuple[str, ...]) -> OmniaError:
         document, subject = self._document, self.subject
+        if isinstance(subject.key, Name) and document.has_no_kind(subject.key):
+            problem = f"{subject} has {spelt(property_)}, but is of no kind that the engine knows."
+            return document.error(placed.line, f"{problem} {self._to_give_a_kind(subject)}", "undeclared-name")
         if subject.sort is None:
             name = subject.key if isinstance(subject.key, Name) else Name("[]")
             remedy = f"Say what it is, as in: {spelt(name)} a o:Agent ."

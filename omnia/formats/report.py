@@ -21,6 +21,8 @@ class Report:
     def __init__(self, *, collecting: bool = False) -> None:
         self._collecting = collecting
         self.errors: list[OmniaError] = []
+        # What loads, but may not be what its author meant. Only `validate` shows these.
+        self.warnings: list[OmniaError] = []
         # The ids of things that have an error, and so may be missing or incomplete.
         self.flawed: set[str] = set()
         self._files: list[tuple[str, str]] = []
@@ -57,6 +59,9 @@ class Report:
         return OmniaError(
             "not-found" if finding == "undeclared-name" else "invalid", problem, self.locate(line), finding=finding
         )
+
+    def warn(self, line: int, problem: str, finding: str) -> None:
+        self.warnings.append(self.error(line, problem, finding))
 
     def add(self, error: OmniaError, id_: str | None = None) -> None:
         if not self._collecting or error.code == "storage":

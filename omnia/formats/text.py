@@ -1,6 +1,7 @@
 """Read a text file that a person saved."""
 
 import os
+import unicodedata
 from pathlib import Path
 
 from omnia.errors import Location, OmniaError
@@ -12,6 +13,11 @@ RULES_SUFFIX = ".dl"
 def is_source(path: Path) -> bool:
     # Unlike Path.is_dir, this does not raise for a name that is too long.
     return os.path.isdir(path) or path.suffix.lower() in SOURCE_SUFFIXES  # noqa: PTH112
+
+
+def named(character: str) -> str:
+    """For one that cannot be seen, or that looks like another."""
+    return f"{unicodedata.name(character, 'control character').lower()} (U+{ord(character):04X})"
 
 
 def read_text(path: Path) -> str:

@@ -3,15 +3,18 @@
 import bisect
 import json
 import re
+import unicodedata
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import rdflib
 from rdflib.plugins.parsers.notation3 import BadSyntax, RDFSink, SinkParser, sfloat
+from uritools import urijoin
 
 from omnia.errors import OmniaError, brief
 from omnia.formats.report import Report
+from omnia.formats.text import named
 from omnia.graph.rdf import literal_value
 from omnia.graph.vocabulary import DEFAULT_NAMESPACE
 from omnia.values import PREFIXES, Truth, exact_number
@@ -55,9 +58,17 @@ Statement = tuple[Placed, Placed, Placed]
 _PREFIX = re.compile(r"^[ \t]*@?prefix[ \t]+([\w.-]*):[ \t]*<([A-Za-z][\w+.-]*:[^>\s]*)>", re.MULTILINE | re.IGNORECASE)
 # Not the file's path, so that a world means the same wherever it lies.
 BASE = f"{DEFAULT_NAMESPACE}/"
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_IRI = re.compile(r"<([^<>\n]*)>")
+_CODE_POINT = re.compile(r"\\u([0-9A-Fa-f]{4})|\\U([0-9A-Fa-f]{8})")
+_STRINGS = (rf"{q}{{3}}(?:[^{q}\\]|\\.|{q}(?!{q}{q}))*+{q}{{3,5}}|{q}(?:[^{q}\\\n]|\\.)*+{q}" for q in "\"'")
+# Passes over strings, IRIs, comments and escapes, where any character may stand.
+_UNQUOTED = re.compile(rf"{'|'.join(_STRINGS)}|<[^<>\n]*+>|#[^\n]*|\\.|([^\t\n\r -~])", re.DOTALL)
+# Persian, Indic and Mongolian words are spelt with these.
+_JOINERS = "\u200c\u200d\u180e"
+_CURLY = "“”‘’«»„"
 _ANY_SLIP = "Look here and above for a missing full stop, semicolon, bracket or quote, or a name without its colon."
 _HINTS = (
-    ("“”‘’«»„", 'Curly quotes do not make a string, so use straight ones: "like this".'),
     (";,", "The statement has already ended, so take out the full stop before this."),
     ("(", "Put a comma between two claims, or a property before this one."),
 )
@@ -114,6 +125,20 @@ class _Parser(SinkParser):
             res[-1] = Placed(self._term(res[-1], start), self.line(start))
         return end
 
+    def uri_ref2(self, argstr: str, i: int, res: Any) -> int:
+        """rdflib's own leaves dot segments in, and reads an unclosed IRI up to the end of the next."""
+        start = self.skipSpace(argstr, i)
+        if start < 0 or argstr[start] != "<":
+            return super().uri_ref2(argstr, i, res)
+        if not (match := _IRI.match(argstr, start)):
+            raise self.report.error(self.line(start), "an IRI is not closed on its line. End it with >.", "syntax")
+        reference = _CODE_POINT.sub(lambda escape: chr(int(escape[1] or escape[2], 16)), match[1])
+        if re.search(r"[\\<>]", reference):
+            problem = f"the IRI {brief(match[0])} has a bad escape. Write a backslash as %5C, < as %3C and > as %3E."
+            raise self.report.error(self.line(start), problem, "syntax")
+        res.append(Iri(resolved(str(self._baseURI), reference)))
+        return match.end()
+
     def _term(self, raw: Any, offset: int) -> Term:
         if type(raw) in (Iri, str, Tagged):
             (raw.text if isinstance(raw, Tagged) else raw).encode()
@@ -124,6 +149,11 @@ class _Parser(SinkParser):
         elif not isinstance(raw, Items):
             raise BadSyntax("", 0, "", offset, "unexpected term")
         return cast(Term, raw)
+
+
+def resolved(base: str, reference: str) -> str:
+    """By RFC 3986. An absolute IRI is a name, and stays as it is written."""
+    return reference if _SCHEME.match(reference) else urijoin(base, reference, strict=True)
 
 
 def typed_value(raw: Any, report: Report, line: int) -> Term:
@@ -147,6 +177,7 @@ def parse(text: str, report: Report, start: int) -> list[Statement]:
     """Turtle or N-Triples, whose lines are numbered from after `start`."""
     text = text.rstrip() + "\n"
     parser = _Parser(text, report, start)
+    _refuse_lookalikes(parser, text)
     try:
         parser.feed(text)
     except OmniaError:
@@ -155,6 +186,25 @@ def parse(text: str, report: Report, start: int) -> list[Statement]:
         # Broken Turtle reaches rdflib's index, attribute and assertion errors as well as its own.
         raise _syntax_error(parser, text, error) from None
     return parser.sink.statements
+
+
+def _is_unseen(character: str) -> bool:
+    return unicodedata.category(character) in ("Zs", "Zl", "Zp", "Cc", "Cf") and character not in " \t\n\r"
+
+
+def _refuse_lookalikes(parser: _Parser, text: str) -> None:
+    """rdflib takes an invisible character or a curly quote for a letter, and makes a name of it."""
+    for match in _UNQUOTED.finditer(text) if any(_is_unseen(each) or each in _CURLY for each in set(text)) else ():
+        at, found = match.start(), match[1]
+        if found and found in _CURLY and text[at - 1] in " \t\n,;([":
+            remedy = 'Curly quotes do not make a string, so use straight ones: "like this".'
+            near = brief(text[at:].split(maxsplit=1)[0], 30)
+            raise parser.report.error(parser.line(at), f"this is not Turtle, near {near!r}. {remedy}", "syntax")
+        if found and _is_unseen(found) and (found not in _JOINERS or text[at - 1].isascii()):
+            column = at - text.rfind("\n", 0, at)
+            remedy = "type a plain space" if found.isspace() else "delete it"
+            problem = f"column {column} has an invisible {named(found)}. Outside a string, {remedy}."
+            raise parser.report.error(parser.line(at), problem, "syntax")
 
 
 def _syntax_error(parser: _Parser, text: str, error: Exception) -> OmniaError:
@@ -175,6 +225,8 @@ def _syntax_error(parser: _Parser, text: str, error: Exception) -> OmniaError:
             parser.last_item,
             'a string is not closed on its line. Close it with ", or write it between """.',
         )
+        if curly := re.search(f"[{_CURLY}](?=[ ;,.]*$)", text[start:].partition("\n")[0]):
+            problem = f'a string ends in a curly quote, {curly[0]}, which does not close it. Type a straight one: ".'
     elif "escape" in why or isinstance(error, UnicodeError):
         problem = "a string has a bad escape. Write a backslash as \\\\."
     else:
@@ -182,7 +234,5 @@ def _syntax_error(parser: _Parser, text: str, error: Exception) -> OmniaError:
         remedy = next((remedy for marks, remedy in _HINTS if found[0] in marks), _ANY_SLIP)
         if "'.'" in why and text[:start].endswith('"'):
             remedy = 'Write a quote within a string as \\".'
-        if "\xa0" in text[start:].partition("\n")[0]:
-            remedy = "The line has a no-break space. Outside a string, type a plain one."
         problem = f"this is not Turtle, near {found!r}. {remedy}"
     return parser.report.error(parser.line(min(start, len(text) - 1)), problem, "syntax")

@@ -34,7 +34,7 @@ def inspect(session: Session, source: "Source | None", report: Report) -> list[F
 
 
 def summarise(report: Report, flaws: list[Flaw]) -> Validation:
-    for error in report.errors:
+    for error in (*report.errors, *report.warnings):
         # A message is the problem, and then its remedy.
         problem, *remedy = re.split(r"(?<=\.) (?=[A-Z])|; (?=[a-z][^.]*\.$)", error.problem, maxsplit=1)
         problem, advice = problem.rstrip(".") + ".", remedy[0] if remedy else "mend that property."

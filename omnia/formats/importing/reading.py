@@ -10,6 +10,7 @@ from omnia.formats.importing.containers import unpacked
 from omnia.formats.importing.scenario_shapes import Scenario
 from omnia.formats.importing.shapes import folded, is_blank, unknown_fields, validated
 from omnia.formats.importing.tavern_shapes import Book, Card, NovelBook, RisuBook
+from omnia.formats.text import named
 from omnia.graph import files
 from omnia.values import nfc
 
@@ -65,6 +66,8 @@ def _parse(raw: bytes, file: str) -> Any:
             f"this is not JSON, at column {error.colno} ({f'near {near!r}' if near else 'the end'}). "
             "Look here and just before for a comment, a comma too many or too few, or a missing quote or bracket."
         )
+        if not (found := error.doc[error.pos : error.pos + 1]).isascii() and not found.isalnum():
+            problem = f"this is not JSON: column {error.colno} has a {named(found)}. Type plain spaces and quotes."
         problem = problem if error.doc.strip() else "this is empty. Export it again."
         raise OmniaError("invalid", problem, Location(file, error.lineno)) from None
     except UnicodeError:

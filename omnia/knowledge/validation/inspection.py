@@ -18,6 +18,7 @@ from omnia.values import Name, Value
 WARNINGS = (
     *("unlearnable-secret", "spelt-out-name", "broken-mention", "label-tells-more"),
     *("unperceived-event", "unreached-place", "ambiguous-order"),
+    *("no-kind", "two-namespaces"),
 )
 _GIVEN = {
     "spells": Given(3),  # Node, Stranger, Name: a text of the node has the name in plain words

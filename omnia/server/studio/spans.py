@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from rdflib.plugins.parsers.notation3 import join
-
 from omnia.formats import turtle
 from omnia.graph.vocabulary import TYPE
 
@@ -181,7 +179,7 @@ class _Reader:
         if kind == "string":
             return Node("string", text, start, end)
         if kind == "iri":
-            return Node("name", join(self.scope.base, unescaped(text[1:-1])), start, end)
+            return Node("name", turtle.resolved(self.scope.base, unescaped(text[1:-1])), start, end)
         if kind == "word" and not colon:
             return Node("name", TYPE.text, start, end) if text == "a" else Node("bare", text, start, end)
         if prefix == "_":
