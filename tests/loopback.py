@@ -20,7 +20,7 @@ class Server:
         self.answers = list(answers)
         self.seen = []
         self.closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = _Listener(("127.0.0.1", 0), _Handler)
         self._http.script = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
         threading.Thread(target=self._http.serve_forever, args=(0.002,), daemon=True).start()
@@ -32,6 +32,10 @@ class Server:
         self.closing.set()
         self._http.shutdown()
         self._http.server_close()
+
+
+class _Listener(ThreadingHTTPServer):
+    request_queue_size = 128
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -69,6 +73,12 @@ def trickle(handler):
     handler.answer(200, b"", {"Content-Length": 10_000})
     while not handler.server.script.closing.wait(0.01):
         handler.wfile.write(b" ")
+
+
+def trickle_headers(handler):
+    handler.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+    while not handler.server.script.closing.wait(0.01):
+        handler.wfile.write(b"a")
 
 
 def hang_up(handler):

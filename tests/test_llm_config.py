@@ -86,13 +86,13 @@ def test_settings_make_the_same_models_with_no_file_and_no_password(config, prov
     assert all(again.describe(role) == models.describe(role) for role in ("actor", "decoder", "planner", "architect"))
 
 
-def test_temperature_and_length_go_by_kind_unless_set():
+def test_length_goes_by_kind_and_temperature_is_none_unless_set():
     script = Scripted([{"text": "a"}] * 3)
     models = Models(script, config={"roles": {"planner": {"temperature": 0, "max_tokens": 9}}})
     models.prose("actor", ".", {})
     models.typed("decoder", ".", {}, Said)
     models.prose("planner", ".", {})
-    assert [(each.temperature, each.max_tokens) for each in script.requests] == [(0.8, 1024), (0.2, 2048), (0, 9)]
+    assert [(each.temperature, each.max_tokens) for each in script.requests] == [(None, 1024), (None, 2048), (0, 9)]
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,26 @@
 """The real providers and embedders, against servers on loopback that misbehave."""
 
+import asyncio
 import base64
 import email.utils
+import errno
+import gzip
+import json
 import math
+import os
 import sys
+import threading
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from pydantic import BaseModel, Field
 
 from omnia.errors import OmniaError
 from omnia.llm import Completion, ModelError, Models, connection, embedder_of
-from tests.loopback import Server, chat, generated, half_sent, hang_up, silent, status, trickle
+from tests.loopback import Server, chat, generated, half_sent, hang_up, silent, status, trickle, trickle_headers
 from tests.test_llm import Intents, Said
 
 KEY = "sk-test-0123456789abcdef"
@@ -68,7 +75,6 @@ def test_what_openai_is_sent(serve):
     assert prose.body == {
         "model": "m",
         "messages": [{"role": "system", "content": "Be her."}, {"role": "user", "content": "Who hid the glass key?"}],
-        "temperature": 0.8,
         "max_tokens": 1024,
     }
     assert typed.body["messages"] == [{"role": "user", "content": "Read."}]
@@ -168,7 +174,6 @@ def test_a_lasting_fault_fails_at_once(serve, waits, provider, answer, message):
     ("provider", "answer", "message"),
     [
         ("openai", chat("SECRET and", "length"), "cut off"),
-        ("openai", chat(None, "length", reasoning_content="SECRET"), "cut off"),
         ("openai", chat("SECRET", "content_filter"), "blocked"),
         ("openai", chat(None, refusal="SECRET"), "refused"),
         ("openai", chat("SECRET", "error"), "did not finish"),
@@ -179,7 +184,7 @@ def test_a_lasting_fault_fails_at_once(serve, waits, provider, answer, message):
         ("openai", {"choices": ["SECRET"]}, "no chat completion"),
         ("gemini", {}, "did not finish"),
         ("gemini", {"promptFeedback": {"blockReason": "SAFETY"}}, "blocked"),
-        ("gemini", generated("SECRET", "SAFETY"), "blocked"),
+        *(("gemini", generated("SECRET", why), "blocked") for why in ("SAFETY", "ESCALATION", "PUP_LIMITED_DISABLED")),
         ("gemini", generated("SECRET and", "MAX_TOKENS"), "cut off"),
         ("gemini", generated(None, "MAX_TOKENS"), "cut off"),
         ("gemini", generated("SECRET", None), "did not finish"),
@@ -258,7 +263,7 @@ def test_an_unusable_key_is_named_at_first_use(serve, monkeypatch, provider, key
 def test_a_server_that_has_stopped(waits):
     with Server() as server:
         models = models_at(server)
-    assert f"cannot reach the server at {server.url}" in failure(models)
+    assert f"cannot reach the server at {server.url} ({os.strerror(errno.ECONNREFUSED)})" in failure(models)
     assert waits == []
 
 
@@ -273,14 +278,174 @@ def test_a_refused_response_format_is_dropped_once(serve):
     assert len(stubborn.seen) == 2
 
 
-def test_a_reasoning_model_that_refuses_the_usual_fields(serve):
+def test_a_reasoning_model_that_refuses_the_usual_fields(serve, caplog):
     server = serve(
         status(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
         status(400, "Unsupported value: 'temperature' does not support 0.8"),
         chat("Hello."),
     )
-    assert speak(models_at(server)) == "Hello."
+    assert speak(models_at(server, temperature=0.8)) == "Hello."
     assert server.seen[-1].body.keys() == {"messages", "max_completion_tokens"}
+    assert server.seen[-1].body["max_completion_tokens"] == 1024 + 8192
+    assert caplog.messages == ["The actor's model refuses temperature, so it is left out."]
+
+
+@both
+def test_only_the_sampling_that_was_set_is_sent(serve, provider):
+    server = serve(ANSWER[provider]("Hello."))
+    speak(models_at(server, provider))
+    speak(models_at(server, provider, temperature=0, seed=0))
+    unset, chosen = (seen.body.get("generationConfig", seen.body) for seen in server.seen)
+    assert unset.keys() <= {"messages", "max_tokens", "maxOutputTokens"}
+    assert (chosen.keys() - unset.keys(), chosen["temperature"]) == ({"temperature", "seed"}, 0)
+
+
+def limits(server):
+    return [seen.body["max_tokens"] for seen in server.seen]
+
+
+@pytest.mark.parametrize(
+    "cramped",
+    [
+        chat(None, "length"),
+        chat("Hel", "length", reasoning="Hm."),
+        chat("<seed:think>Hm", "length"),
+        chat([{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Hel"}], "length"),
+        chat("Hel", "length") | {"usage": {"completion_tokens": 1024}},
+    ],
+)
+def test_a_local_model_that_thinks_is_given_room_from_then_on(serve, cramped):
+    server = serve(cramped, chat("Hello."))
+    models = models_at(server)
+    assert (speak(models), speak(models), limits(server)) == ("Hello.", "Hello.", [1024, 9216, 9216])
+
+
+@pytest.mark.parametrize(
+    ("answer", "config", "sent"),
+    [
+        (chat("And so " * 500, "length") | {"usage": {"completion_tokens": 1024}}, {}, [1024]),
+        (chat(None, "length", reasoning_content="Hm."), {}, [1024, 9216]),
+        (chat(None, "length", reasoning_content="Hm."), {"max_tokens": 50}, [50]),
+    ],
+    ids=["rambles", "thinks for ever", "the user's limit"],
+)
+def test_a_reply_always_ends(serve, answer, config, sent):
+    server = serve(answer)
+    assert "cut off" in failure(models_at(server, **config))
+    assert limits(server) == sent
+
+
+def test_a_hosted_model_has_room_at_once_unless_it_refuses(serve, monkeypatch):
+    monkeypatch.setattr("omnia.llm.address._is_loopback", lambda host: False)
+    monkeypatch.setenv("no_proxy", "*")
+    server = serve(status(400, "max_tokens is too large: 9216"), chat("Hello."))
+    models = models_at(server)
+    assert (speak(models), speak(models), limits(server)) == ("Hello.", "Hello.", [9216, 1024, 1024])
+
+
+@pytest.mark.parametrize("word", ["word ", "四个汉字"])
+def test_a_prompt_that_the_server_cut_is_an_error(serve, word):
+    def asked(**usage):
+        return models_at(serve(chat("Hello.") | {"usage": usage})).prose("actor", word * 3000, {})
+
+    with pytest.raises(ModelError, match=r"only 2,048 tokens of the actor's prompt.*OLLAMA_CONTEXT_LENGTH"):
+        asked(prompt_tokens=2048)
+    assert asked(prompt_tokens=3000) == asked(prompt_tokens=0) == "Hello."
+    assert asked(prompt_tokens=1000, prompt_tokens_details={"cached_tokens": 2000}) == "Hello."
+
+
+def test_gemini_gets_no_bounds_on_arrays_and_no_schema_that_it_refuses(serve):
+    class Few(BaseModel):
+        words: list[str] = Field(min_length=1, max_length=2)
+
+    replies = (generated(json.dumps({"words": list(words)})) for words in ("abc", "a"))
+    server = serve(status(400, "Request contains an invalid argument."), *replies)
+    assert models_at(server, "gemini").typed("decoder", ".", {}, Few).words == ["a"]
+    first, second, _ = (seen.body["generationConfig"] for seen in server.seen)
+    assert first["responseJsonSchema"]["properties"]["words"] == {"type": "array", "items": {"type": "string"}}
+    assert second.keys() == {"maxOutputTokens", "responseMimeType"}
+
+
+def error(http_status, headers=None, **fields):
+    return lambda handler: handler.answer(http_status, {"error": {"message": "no", **fields}}, headers)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        error(200, code=502),
+        error(200, code="429"),
+        error(200, type="overloaded_error"),
+        {"choices": [{"finish_reason": "error", "message": {"content": "Hel"}, "error": {"code": 502}}]},
+        error(400, code="json_validate_failed", failed_generation="{"),
+        error(429, message="You exceeded your current quota", details=[{"quotaId": "PerMinute"}, {"retryDelay": "9s"}]),
+    ],
+)
+def test_a_passing_fault_in_disguise_is_tried_again_unchanged(serve, fault):
+    server = serve(fault, chat('{"text": "a"}'))
+    assert models_at(server).typed("decoder", ".", {}, Said).text == "a"
+    assert server.seen[0].body == server.seen[1].body
+
+
+@both
+@pytest.mark.parametrize(
+    "fault",
+    [
+        error(429, code="insufficient_quota"),
+        error(402),
+        error(200, code=402),
+        error(429, details=[{"retryDelay": "40000s"}]),
+        error(429, details=[{"quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier"}, {"retryDelay": "9s"}]),
+        error(429, {"Retry-After": 7200}),
+    ],
+)
+def test_a_spent_quota_is_named_and_not_waited_for(serve, waits, provider, fault):
+    server = serve(fault)
+    assert "quota or credit is spent" in failure(models_at(server, provider))
+    assert (len(server.seen), waits) == (1, [])
+
+
+def test_a_rate_limit_is_not_called_a_spent_quota(serve):
+    assert "after 4 tries (no). This is a rate limit, which passes" in failure(models_at(serve(status(429))))
+
+
+@pytest.mark.parametrize("drip", [trickle, trickle_headers])
+def test_a_drip_fails_at_the_timeout(serve, drip):
+    assert "did not answer within 0.1 s" in failure(models_at(serve(drip), timeout=0.1, retries=0))
+
+
+def test_a_compressed_body_is_measured_unpacked(serve):
+    packed = gzip.compress(b" " * (connection.LARGEST_BODY + 1))
+    server = serve(lambda handler: handler.answer(200, packed, {"Content-Encoding": "gzip"}))
+    assert "more than 16 MiB" in failure(models_at(server))
+
+
+def test_hung_calls_hold_up_no_other(serve):
+    hung, release = threading.Semaphore(0), threading.Event()
+
+    def answer(handler):
+        if handler.body["messages"][0]["content"] == "Hang.":
+            hung.release()
+            release.wait(60)
+        handler.answer(200, chat("Hello."))
+
+    models = models_at(serve(answer))
+    with ThreadPoolExecutor(100) as pool:
+        calls = [pool.submit(models.prose, "actor", "Hang.", {}) for _ in range(100)]
+        try:
+            assert all(hung.acquire(timeout=30) for _ in calls)
+            assert (speak(models), any(call.done() for call in calls)) == ("Hello.", False)
+        finally:
+            release.set()
+    assert {call.result() for call in calls} == {"Hello."}
+
+
+def test_a_call_from_a_running_event_loop(serve):
+    async def game():
+        return speak(models_at(serve(chat("Hello."))))
+
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(asyncio.run, game()).result() == "Hello."
 
 
 @both
@@ -340,6 +505,22 @@ def test_the_configs_embedder_shares_the_server_but_not_the_model(serve):
     server = serve(vectors("openai", [[3, 4]]))
     assert models_at(server, model="chat", embeddings="openai:nomic:v2").embedder().embed([""]) == [[0.6, 0.8]]
     assert (server.seen[0].path, server.seen[0].body) == ("/v1/embeddings", {"model": "nomic:v2", "input": [" "]})
+
+
+@pytest.mark.parametrize(
+    ("model", "sent"),
+    [
+        ("intfloat/multilingual-e5-large", ["query: a", "passage: a"]),
+        ("nomic-embed-text:latest", ["search_query: a", "search_document: a"]),
+        ("Snowflake/snowflake-arctic-embed-s", ["Represent this sentence for searching relevant passages: a", "a"]),
+        ("text-embedding-3-small", ["a", "a"]),
+    ],
+)
+def test_a_model_gets_the_prefixes_that_it_was_trained_on(serve, model, sent):
+    server = serve(vectors("openai", [[1]]))
+    for query in (True, False):
+        embedder_at(server, "openai", model).embed(["a"], query=query)
+    assert [seen.body["input"][0] for seen in server.seen] == sent
 
 
 def test_the_mock_embedder_measures_shared_words():

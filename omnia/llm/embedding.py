@@ -16,6 +16,14 @@ from omnia.llm.replies import fit
 
 _MINILM = "Xenova/all-MiniLM-L6-v2"
 _DEFAULT_MODELS = {"fastembed": _MINILM, "gemini": "gemini-embedding-2"}
+_FOR_PASSAGES = "Represent this sentence for searching relevant passages: "
+# What a family of models was trained to see before a query, and before what is searched. No provider adds it.
+_PREFIXES = {
+    r"\be5-(?:small|base|large)(?!.*instruct)": ("query: ", "passage: "),
+    r"nomic-embed-text": ("search_query: ", "search_document: "),
+    r"arctic-embed(?:2|.*v2)": ("query: ", ""),
+    r"arctic-embed|mxbai-embed-large|bge-(?:small|base|large)-en": (_FOR_PASSAGES, ""),
+}
 _BATCH = 64
 _LONGEST_TEXT = 8000
 _MOCK_WIDTH = 256
@@ -58,6 +66,8 @@ class _Provided:
         if settings.provider == "openai" and not self._model:
             raise OmniaError("invalid", 'embeddings from openai need a model. Name one, as in "openai:MODEL".')
         self.name = "mock" if settings.provider == "mock" else f"{settings.provider}:{self._model}"
+        families = (prefixes for family, prefixes in _PREFIXES.items() if re.search(family, self._model, re.IGNORECASE))
+        self._before_query, self._before_text = next(families, ("", ""))
         self._source: _Source | None = None
         self._width = 0
         self._lock = threading.Lock()
@@ -65,8 +75,9 @@ class _Provided:
     def embed(self, texts: Sequence[str], *, query: bool = False) -> list[list[float]]:
         if isinstance(texts, str):
             raise OmniaError("invalid", "embed takes a list of texts. Put a single text in a list.")
+        prefix = self._before_query if query else self._before_text
         # Servers refuse a text that is empty or too long, and its whole batch with it.
-        inputs = [fit(text)[:_LONGEST_TEXT] or " " for text in texts]
+        inputs = [prefix + fit(text)[:_LONGEST_TEXT] or " " for text in texts]
         vectors: list[list[float]] = []
         for start in range(0, len(inputs), _BATCH):
             batch = inputs[start : start + _BATCH]

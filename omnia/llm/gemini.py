@@ -1,127 +1,111 @@
-"""Gemini, through google-genai. Importing this takes most of a second."""
+"""Gemini, through its REST API."""
 
-import json
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
 
-from omnia.extras import needing
 from omnia.llm import replies
 from omnia.llm.address import Address
 from omnia.llm.config import GEMINI_MODEL, Service, Settings
 from omnia.llm.connection import Connection
 from omnia.llm.credentials import key_from
+from omnia.llm.faults import Fault
 from omnia.llm.model import Completion, Request
 from omnia.llm.schemas import portable
 
-with needing("gemini"):
-    import httpx2
-    from google import genai
-    from google.genai import types
-
-T = TypeVar("T")
-
 _URL = "https://generativelanguage.googleapis.com"
-# In the library's own order.
+# In the order of Google's own library.
 _KEYS = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
-_BLOCKED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
-
-
-class _Transport(httpx2.BaseTransport):
-    """The library's own transport takes the key across redirects, ignores Retry-After and reads without limit."""
-
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
-    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        headers = {name: value for name, value in request.headers.items() if name.startswith("x-")}
-        answer = self._connection.post(str(request.url), headers, request.read())
-        return httpx2.Response(200, text=json.dumps(answer))
+_BLOCKED = re.compile(r"SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|ESCALATION|PUP_|MODEL_ARMOR")
 
 
 class _Api:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, model: str) -> None:
         address = Address.of(service.base_url or _URL)
         key = key_from(service.key_env, _KEYS, needed=True)
         self.connection = Connection(service, address, key, service.key_env or " or ".join(_KEYS))
-        version = re.search(r"(?<!/)/(v1(?:alpha|beta)?)$", address.url)
-        options = types.HttpOptions(
-            base_url=address.url[: version.start()] if version else address.url,
-            api_version=version[1] if version else None,
-            httpx_client=httpx2.Client(transport=_Transport(self.connection), trust_env=False),
-        )
-        self._client = genai.Client(api_key=key, vertexai=False, http_options=options)
+        self.model = model if model.startswith(("models/", "tunedModels/")) else f"models/{model}"
+        self._headers = {"x-goog-api-key": key or ""}
+        self._root = address.url if re.search(r"(?<!/)/v1(alpha|beta)?$", address.url) else f"{address.url}/v1"
 
-    def call(self, method: Callable[[genai.models.Models], T]) -> T:
-        try:
-            return method(self._client.models)
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-            # The library's error may quote the reply.
-            raise self.connection.malformed("a reply that google-genai cannot read", "") from None
+    def post(self, method: str, body: dict[str, Any]) -> dict[str, Any]:
+        return self.connection.post(f"{self._root}/{quote(replies.fit(self.model))}:{method}", self._headers, body)
 
 
 class Gemini:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._model = settings.model or GEMINI_MODEL
-        self._api = _Api(settings)
+        self._api = _Api(settings, self._model)
 
     def complete(self, request: Request) -> Completion:
-        system = "\n\n".join(replies.fit(text) for speaker, text in request.messages if speaker == "system")
-        contents: list[Any] = [
-            types.Content(role="user" if speaker == "user" else "model", parts=[types.Part(text=replies.fit(text))])
-            for speaker, text in request.messages
-            if speaker != "system"
-        ]
-        config = types.GenerateContentConfig(
-            system_instruction=system or None,
-            temperature=request.temperature,
-            max_output_tokens=request.max_tokens and request.max_tokens + replies.ROOM_TO_THINK,
-            seed=None if self._settings.seed is None else request.seed,
-            response_mime_type=None if request.schema is None else "application/json",
-            response_json_schema=None if request.schema is None else portable(request.schema),
-            automatic_continuation=False,
-            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-        )
-        response = self._api.call(lambda api: api.generate_content(model=self._model, contents=contents, config=config))
-        return self._completion(request, response)
+        # Bounds on arrays multiply the states of Gemini's grammar, until it refuses the schema.
+        schema = None if request.schema is None else portable(request.schema, without=("minItems", "maxItems"))
+        try:
+            answer = self._api.post("generateContent", self._body(request, schema))
+        except Fault as fault:
+            # It need not say that the schema is what it refuses. The prompt describes the JSON too.
+            if fault.status != 400 or schema is None:
+                raise
+            answer = self._api.post("generateContent", self._body(request, None))
+        try:
+            return self._completion(request, answer)
+        except (LookupError, TypeError, AttributeError):
+            raise self._api.connection.faults.malformed("a reply that Omnia cannot read", answer) from None
 
-    def _completion(self, request: Request, response: types.GenerateContentResponse) -> Completion:
-        if response.prompt_feedback and response.prompt_feedback.block_reason:
+    def _body(self, request: Request, schema: dict[str, Any] | None) -> dict[str, Any]:
+        config = {
+            "temperature": request.temperature,
+            "maxOutputTokens": request.max_tokens and request.max_tokens + replies.ROOM_TO_THINK,
+            "seed": None if self._settings.seed is None else request.seed,
+            "responseMimeType": None if request.schema is None else "application/json",
+            "responseJsonSchema": schema,
+        }
+        system = "\n\n".join(text for speaker, text in request.messages if speaker == "system")
+        return {
+            "contents": [_content(text, speaker) for speaker, text in request.messages if speaker != "system"],
+            "generationConfig": {name: value for name, value in config.items() if value is not None},
+        } | ({"systemInstruction": _content(system, "user")} if system else {})
+
+    def _completion(self, request: Request, answer: dict[str, Any]) -> Completion:
+        if (answer.get("promptFeedback") or {}).get("blockReason"):
             raise replies.blocked(request, "")
-        if not response.candidates:
-            raise replies.unfinished(request, "")
-        candidate = response.candidates[0]
-        parts = (candidate.content and candidate.content.parts) or []
+        candidate = (answer.get("candidates") or [{}])[0]
+        parts, finish = (candidate.get("content") or {}).get("parts") or [], candidate.get("finishReason") or ""
         credentials = self._api.connection.credentials
-        text = credentials.out_of_reply("".join(part.text or "" for part in parts if not part.thought))
-        if candidate.finish_reason in ("MAX_TOKENS", "CONTINUATION"):
+        text = credentials.out_of_reply("".join(part.get("text") or "" for part in parts if not part.get("thought")))
+        if finish in ("MAX_TOKENS", "CONTINUATION"):
             raise replies.cut_off(request, text)
-        if candidate.finish_reason in _BLOCKED:
+        if _BLOCKED.search(finish):
             raise replies.blocked(request, text)
-        if candidate.finish_reason != "STOP":
+        if finish != "STOP":
             raise replies.unfinished(request, text)
-        usage = response.usage_metadata or types.GenerateContentResponseUsageMetadata()
+        usage = answer.get("usageMetadata")
         return Completion(
             text,
-            credentials.out_of_reply(response.model_version or self._model)[:200],
-            replies.token_count(usage.prompt_token_count),
-            replies.token_count((usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)),
+            credentials.out_of_reply(answer.get("modelVersion") or self._model)[:200],
+            replies.token_count(usage, "promptTokenCount"),
+            replies.token_count(usage, "candidatesTokenCount") + replies.token_count(usage, "thoughtsTokenCount"),
         )
+
+
+def _content(text: str, speaker: str) -> dict[str, Any]:
+    return {"role": "user" if speaker == "user" else "model", "parts": [{"text": replies.fit(text)}]}
 
 
 class GeminiVectors:
     def __init__(self, service: Service, model: str) -> None:
-        self._model = model
-        self._api = _Api(service)
+        self._api = _Api(service, model)
 
     def __call__(self, texts: Sequence[str], query: bool) -> list[Any]:
-        config = types.EmbedContentConfig(task_type="RETRIEVAL_QUERY" if query else "RETRIEVAL_DOCUMENT")
-        prefix = ""
-        if "gemini-embedding-2" in self._model:
+        task, prefix = {"taskType": "RETRIEVAL_QUERY" if query else "RETRIEVAL_DOCUMENT"}, ""
+        if "gemini-embedding-2" in self._api.model:
             # This model takes its task in the text.
-            config.task_type, prefix = None, "task: search result | query: " if query else "title: none | text: "
-        # Plain strings would be merged into one input.
-        contents: list[Any] = [types.Content(parts=[types.Part(text=prefix + text)]) for text in texts]
-        response = self._api.call(lambda api: api.embed_content(model=self._model, contents=contents, config=config))
-        return [embedding.values for embedding in response.embeddings or ()]
+            task, prefix = {}, "task: search result | query: " if query else "title: none | text: "
+        requests = [{"model": self._api.model, "content": {"parts": [{"text": prefix + t}]}, **task} for t in texts]
+        answer = self._api.post("batchEmbedContents", {"requests": requests})
+        try:
+            return [embedding["values"] for embedding in answer["embeddings"]]
+        except (LookupError, TypeError):
+            raise self._api.connection.faults.malformed("no embeddings", answer) from None

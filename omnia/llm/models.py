@@ -4,6 +4,7 @@ import copy
 import functools
 import hashlib
 import json
+import logging
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -18,12 +19,13 @@ from omnia.llm.templates import messages_of
 
 T = TypeVar("T")
 
+MOCK_LOG = logging.getLogger("omnia.llm.mock")
 _ATTEMPTS = 3
 # Stands for every role that a config cannot name.
 _OTHER = ""
-# The default temperature and max_tokens.
-_PROSE = 0.8, 1024
-_TYPED = 0.2, 2048
+# The default max_tokens.
+_PROSE = 1024
+_TYPED = 2048
 _LONGEST_QUOTE = 4000
 _REPAIR = (
     "That reply cannot be used: {problem}\nSend the whole reply again, mended, as one JSON object and nothing else."
@@ -61,6 +63,7 @@ class Models:
         # Copies share these.
         self._built: dict[Settings, Model] = {}
         self._lock = threading.Lock()
+        self._warned = threading.Event()
 
     @property
     def seed(self) -> int:
@@ -83,8 +86,10 @@ class Models:
 
     def settings(self) -> dict[str, Any]:
         """The keywords that make the same `Models` again, as JSON. They hold no key and name no file."""
-        if self._own is not None:
-            return {}
+        return self.for_a_save() if self._own is None else {}
+
+    def for_a_save(self) -> dict[str, Any]:
+        """A `Model` object cannot be saved, but the config beside it is, or the mock would later play its roles."""
         rest = self._config.public()
         # The config repeats them, so that its key_env stays with its provider if another is chosen later.
         options = {name: rest[name] for name in ("provider", "model", "base_url", "seed") if name in rest}
@@ -159,14 +164,13 @@ class Models:
         self, role: str, messages: tuple[Message, ...], schema: Mapping[str, Any] | None, salt: str, attempt: int
     ) -> Request:
         settings = self._role(role)
-        temperature, max_tokens = _PROSE if schema is None else _TYPED
         digest = hashlib.sha256(json.dumps([settings.seed or 0, salt, attempt]).encode()).digest()
         return Request(
             role,
             messages,
             schema,
-            temperature if settings.temperature is None else settings.temperature,
-            settings.max_tokens or max_tokens,
+            settings.temperature,
+            settings.max_tokens or (_PROSE if schema is None else _TYPED),
             int.from_bytes(digest[:4]) >> 1,
         )
 
@@ -177,6 +181,8 @@ class Models:
         return send(request)
 
     def _complete(self, request: Request) -> Completion:
+        if self.describe(request.role) == "mock":
+            self._warn_once()
         model = self._own_for(request.role)
         if model is None:
             settings = self._role(request.role)
@@ -186,7 +192,24 @@ class Models:
                 model = self._built[settings]
         completion = model.complete(request)
         # Middleware saves the text, so it must be text that can be saved.
-        return completion._replace(text=replies.fit(completion.text))
+        return completion._replace(
+            text=replies.fit(completion.text), model=completion.model or self.describe(request.role)
+        )
+
+    def _warn_once(self) -> None:
+        """Whoever named a model may think that it plays every role."""
+        with self._lock:
+            if self._warned.is_set():
+                return
+            self._warned.set()
+        mocked = [role for role in ROLES if self.describe(role) == "mock"]
+        if len(mocked) < len(ROLES) or any(role.model for role in self._roles.values()):
+            MOCK_LOG.warning(mock_notice(mocked))
+
+
+def mock_notice(roles: Sequence[str]) -> str:
+    listed = " and the ".join(filter(None, (", the ".join(roles[:-1]), roles[-1])))
+    return f"The mock plays the {listed}, by rule of thumb. Choose a model with --provider."
 
 
 def _pass(middleware: Middleware, send: Send, request: Request) -> Completion:

@@ -1,6 +1,6 @@
 """Any server with OpenAI's chat and embeddings API, such as llama.cpp, Ollama or OpenRouter."""
 
-import json
+import logging
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -9,21 +9,30 @@ from urllib.parse import urlsplit
 from omnia.llm import replies
 from omnia.llm.address import Address
 from omnia.llm.config import Service, Settings
-from omnia.llm.connection import Connection, Refusal
+from omnia.llm.connection import Connection
 from omnia.llm.credentials import key_from
-from omnia.llm.model import Completion, Request
+from omnia.llm.faults import BAD_SAMPLE, Fault
+from omnia.llm.model import Completion, ModelError, Request
+from omnia.llm.reasoning import without_reasoning
 from omnia.llm.schemas import portable
 
 _URL = "https://api.openai.com/v1"
 _KEY = "OPENAI_API_KEY"
 _FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete")
-# The fields that a call can do without, and how a server's error names each.
-_OPTIONAL = {
-    "response_format": r"response.format|schema|grammar|structured.output",
-    "max_tokens": r"unsupported.*max_completion_tokens",
-    "temperature": r"unsupported.*temperature|temperature.*not supported",
-    "seed": r"\bseed\b",
-}
+# What a call can do without, and how a server's error names each. "room" is the room to think in max_tokens.
+_OPTIONAL = (
+    ("response_format", rf"response.format|schema|grammar|structured.output|{BAD_SAMPLE}"),
+    ("max_tokens", r"(?:unsupported|not supported).*max_completion_tokens"),
+    ("temperature", r"\btemperature\b"),
+    ("seed", r"\bseed\b"),
+    ("room", r"max\w*.tokens|context|too (?:large|long)"),
+    # Gemini, behind this API, may say no more of a schema that it refuses.
+    ("response_format", r"invalid.argument"),
+)
+# No context is this small, so a lower count of a prompt's tokens is a server that does not count.
+_SMALLEST_CONTEXT = 256
+# No word, and no four characters of a script without spaces, is less than a token.
+_TOKEN_AT_LEAST = re.compile(r"[^\s\u2e80-\U0010ffff]+|\S{1,4}")
 
 
 class _Api:
@@ -37,7 +46,7 @@ class _Api:
             self._root += "/v1"
 
     def post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
-        return self.connection.post(f"{self._root}/{path}", self._headers, json.dumps(body).encode())
+        return self.connection.post(f"{self._root}/{path}", self._headers, body)
 
 
 class OpenAI:
@@ -46,28 +55,42 @@ class OpenAI:
         self._api = _Api(settings)
         # By role, since a server may refuse one schema and take another.
         self._refused: dict[str, frozenset[str]] = {}
+        # A small local model would ramble through its room for an hour, so it gets none until it is seen to think.
+        self._may_think = not self._api.connection.is_loopback
 
     def complete(self, request: Request) -> Completion:
-        refused = self._refused.get(request.role, frozenset())
+        refused = known = self._refused.get(request.role, frozenset())
         while True:
+            can_grow = self._settings.max_tokens is None and "room" not in refused
+            has_room = can_grow and (self._may_think or "max_tokens" in refused)
+            body = self._body(request, refused, has_room)
             try:
-                answer = self._api.post("chat/completions", self._body(request, refused))
-            except Refusal as refusal:
-                field = _blamed(refusal, self._body(request, refused))
+                answer = self._api.post("chat/completions", body)
+            except Fault as fault:
+                field = _blamed(fault, [*body, *["room"] * has_room])
                 if field is None:
                     raise
                 refused |= {field}
-            else:
-                if refused:
-                    self._refused[request.role] = refused
-                return self._completion(request, answer)
+                continue
+            if refused != known:
+                for field in sorted((refused - known) & {"temperature", "seed"}):
+                    logging.getLogger(__name__).warning(
+                        "The %s's model refuses %s, so it is left out.", request.role, field
+                    )
+                self._refused[request.role] = known = refused
+            text, finish, has_thought = self._read(answer)
+            self._may_think |= has_thought
+            if not (finish == "length" and has_thought and can_grow and not has_room):
+                return self._completion(request, answer, text, finish)
 
-    def _body(self, request: Request, refused: frozenset[str]) -> dict[str, Any]:
+    def _body(self, request: Request, refused: frozenset[str], has_room: bool) -> dict[str, Any]:
+        is_renamed = "max_tokens" in refused
+        room = replies.ROOM_TO_THINK if has_room or (is_renamed and "room" not in refused) else 0
         body: dict[str, Any] = {
             "model": self._settings.model,
             "messages": [{"role": speaker, "content": replies.fit(text)} for speaker, text in request.messages],
             "temperature": request.temperature,
-            "max_tokens": request.max_tokens,
+            "max_completion_tokens" if is_renamed else "max_tokens": request.max_tokens and request.max_tokens + room,
             # Unseeded games should differ from one another.
             "seed": None if self._settings.seed is None else request.seed,
         }
@@ -75,41 +98,67 @@ class OpenAI:
             # OpenAI's "strict" would refuse every schema that has an optional property.
             named = {"name": "reply", "schema": portable(request.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
-        if "max_tokens" in refused and request.max_tokens:
-            body["max_completion_tokens"] = request.max_tokens + replies.ROOM_TO_THINK
         return {field: value for field, value in body.items() if value is not None and field not in refused}
 
-    def _completion(self, request: Request, answer: dict[str, Any]) -> Completion:
+    def _read(self, answer: dict[str, Any]) -> tuple[str, str, bool]:
+        """The text, why it ended, and whether the model spent tokens on anything else."""
         connection = self._api.connection
         try:
             choice = answer["choices"][0]
             message, finish = choice["message"], str(choice.get("finish_reason") or "").lower()
             content = message.get("content") or ""
-            if isinstance(content, list):
-                content = "".join(part["text"] for part in content if part.get("type") == "text")
-            text = connection.credentials.out_of_reply(content)
+            parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
+            said = [p["text"] for p in parts if p.get("type") in ("text", "output_text") and not p.get("thought")]
+            text = connection.credentials.out_of_reply("".join(said))
         except (LookupError, TypeError, AttributeError):
-            raise connection.malformed("no chat completion", answer) from None
+            raise connection.faults.malformed("no chat completion", answer) from None
+        has_thought = (
+            len(said) < len(parts)
+            or any(value for field, value in message.items() if re.match("reason|think|thought", field))
+            or not text.strip()
+            # A token is at least a byte, and a few may end the reply.
+            or replies.token_count(answer.get("usage"), "completion_tokens") > len(text.encode()) + 8
+            or without_reasoning(start := text[: replies.LONGEST_REPLY]) != start
+        )
+        return text, "content_filter" if message.get("refusal") else finish, has_thought
+
+    def _completion(self, request: Request, answer: dict[str, Any], text: str, finish: str) -> Completion:
+        model, usage = answer.get("model"), answer.get("usage", {})
+        if _was_cut(request.prompt, usage):
+            remedy = "Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or lower --budget."
+            problem = f"the server read only {usage['prompt_tokens']:,} tokens of the {request.role}'s prompt"
+            raise ModelError(f"{problem}. {remedy}", text[: replies.LONGEST_REPLY])
         if finish == "length":
             raise replies.cut_off(request, text)
-        if message.get("refusal") or finish == "content_filter":
+        if finish == "content_filter":
             raise replies.blocked(request, text)
-        if choice.get("error") or finish not in _FINISHED:
+        if finish not in _FINISHED:
             raise replies.unfinished(request, text)
-        model, usage = answer.get("model"), answer.get("usage")
-        counts = (usage.get(name) if isinstance(usage, dict) else 0 for name in ("prompt_tokens", "completion_tokens"))
+        credentials = self._api.connection.credentials
         return Completion(
             text,
-            connection.credentials.out_of_reply(model)[:200] if isinstance(model, str) else self._settings.model or "",
-            *map(replies.token_count, counts),
+            credentials.out_of_reply(model)[:200] if isinstance(model, str) else self._settings.model or "",
+            replies.token_count(usage, "prompt_tokens"),
+            replies.token_count(usage, "completion_tokens"),
         )
 
 
-def _blamed(refusal: Refusal, body: dict[str, Any]) -> str | None:
-    if refusal.status not in (400, 422, 500, 501):
+def _was_cut(prompt: str, usage: Any) -> bool:
+    """Ollama drops what does not fit its context, and only its count of tokens shows it."""
+    read = replies.token_count(usage, "prompt_tokens")
+    if read < _SMALLEST_CONTEXT:
+        return False
+    # Some servers count what they had cached apart.
+    cached = replies.token_count(usage.get("prompt_tokens_details"), "cached_tokens")
+    cached += sum(replies.token_count(usage, name) for name in usage if "cache" in name)
+    return read + cached < len(_TOKEN_AT_LEAST.findall(prompt))
+
+
+def _blamed(fault: Fault, sent: list[str]) -> str | None:
+    if fault.status not in (400, 402, 413, 422, 500, 501):
         return None
-    named = (field for field, words in _OPTIONAL.items() if re.search(words, refusal.reply, re.IGNORECASE))
-    return next((field for field in named if field in body), None)
+    named = (field for field, words in _OPTIONAL if re.search(words, fault.reply, re.IGNORECASE))
+    return next((field for field in named if field in sent), None)
 
 
 class OpenAIVectors:
@@ -123,4 +172,4 @@ class OpenAIVectors:
             by_index = {row.get("index", n): row["embedding"] for n, row in enumerate(answer["data"])}
             return [by_index[n] for n in range(len(answer["data"]))]
         except (LookupError, TypeError, AttributeError):
-            raise self._api.connection.malformed("no embeddings", answer) from None
+            raise self._api.connection.faults.malformed("no embeddings", answer) from None

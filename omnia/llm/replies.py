@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from omnia.llm.model import ModelError, Request
+from omnia.llm.reasoning import without_reasoning
 
 LONGEST_REPLY = 200_000
 # Tokens added to max_tokens where a model's hidden reasoning counts against it.
@@ -13,12 +14,6 @@ ROOM_TO_THINK = 8192
 
 # Halves of surrogate pairs cannot be saved, and control characters would drive a terminal.
 _UNFIT = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_THOUGHT = r"(?:think|thinking|thought|reasoning)"
-_REASONING_MARK = re.compile(
-    rf"(?P<open><{_THOUGHT}(?: [^<>\n]{{0,80}})?>|\[THINK\]|<\|channel\|>analysis)"
-    rf"|</{_THOUGHT} ?>|\[/THINK\]|<\|channel\|>final<\|message\|>",
-    re.IGNORECASE,
-)
 _STATUS = (
     r"too many requests|internal server error|bad gateway|service (?:temporarily )?unavailable|gateway time-?out"
     r"|rate limit (?:exceeded|reached)|quota exceeded"
@@ -48,7 +43,8 @@ def fit(text: str) -> str:
     return _UNFIT.sub("", text)
 
 
-def token_count(reported: Any) -> int:
+def token_count(usage: Any, name: str) -> int:
+    reported = usage.get(name) if isinstance(usage, dict) else 0
     return reported if type(reported) is int and 0 <= reported < 2**31 else 0
 
 
@@ -64,26 +60,6 @@ def blocked(request: Request, text: str) -> ModelError:
 
 def unfinished(request: Request, text: str) -> ModelError:
     return ModelError(f"the {request.role}'s model did not finish a reply. Try again.", text[:LONGEST_REPLY])
-
-
-def without_reasoning(text: str) -> str:
-    """A block that is never closed runs to the end, and one that was never opened began at the start."""
-    kept: list[str] = []
-    depth = start = 0
-    for mark in _REASONING_MARK.finditer(text):
-        if mark["open"]:
-            if depth == 0:
-                kept.append(text[start : mark.start()])
-            depth += 1
-        elif depth:
-            depth -= 1
-        else:
-            kept.clear()
-        start = mark.end()
-    if start == 0:
-        return text
-    # A line break keeps the pieces from joining into a new mark.
-    return "\n".join(piece.strip() for piece in (*kept, "" if depth else text[start:]) if piece.strip())
 
 
 def usable(reply: str, role: str, *, may_hold_error: bool = False) -> str:
@@ -162,7 +138,7 @@ def _refuse(constant: str) -> None:
 def _clean(value: Any) -> Any:
     """JSON's escapes can spell what the raw text may not hold."""
     if isinstance(value, str):
-        return without_reasoning(fit(value))
+        return without_reasoning(fit(value), is_data=True)
     if isinstance(value, list):
         return [_clean(item) for item in value]
     if isinstance(value, dict):

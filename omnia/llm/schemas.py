@@ -58,7 +58,7 @@ def _limited(schema: Schema, values: list[str]) -> Schema:
     return schema if "type" in schema else {"type": "string", "enum": values}
 
 
-def portable(schema: Mapping[str, Any]) -> Schema:
+def portable(schema: Mapping[str, Any], without: Sequence[str] = ()) -> Schema:
     """The schema in the terms that servers share. What it leaves out is still checked when the reply is read."""
     definitions = schema.get("$defs", {})
 
@@ -68,7 +68,7 @@ def portable(schema: Mapping[str, Any]) -> Schema:
             beside = {keyword: value for keyword, value in node.items() if keyword != "$ref"}
             return {"type": "object"} if name in within else plain(definitions[name] | beside, (*within, name))
         # A grammar spells a length out as that many rules.
-        dropped = ("$defs", "title", "default", "discriminator", "pattern", "maxLength")
+        dropped = ("$defs", "title", "default", "discriminator", "pattern", "maxLength", *without)
         kept = {keyword: value for keyword, value in node.items() if keyword not in dropped}
         kept = _rebuilt(kept, lambda inner: plain(inner, within))
         if "oneOf" in kept:
