@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from omnia import World, bundled
-from omnia.knowledge import rulebook
+from omnia.knowledge import own_rules, rulebook
+from omnia.knowledge.validation import slips
 from omnia.knowledge.validation.inspection import WARNINGS
 
 HEAD = """@prefix : <https://example.org/w#> . @prefix o: <urn:omnia:> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
@@ -33,6 +34,17 @@ MASKED = (
     ":mask a o:Guise . :bo o:appears-as :mask . "
     ":e a o:Event ; o:tick 1 ; o:at :inn ; o:actor :bo ; o:does ( :bo :took :box ) ."
 )
+JOINS = ":mask a o:Guise . [] a o:Holding ; o:holder :ann ; o:claim ( :mask o:is-really :bo ) ."
+OUTED = (
+    ":e a o:Event ; o:tick 1 ; rdfs:label '{:bo} took {:box}.' . "
+    "[] a o:Fact ; o:event :e ; o:claim ( :bo :took :box ) ; o:allow :bo . "
+    "[] a o:Holding ; o:holder :ann ; o:witnessed :e ; o:claim ( :mask :took :box ) ."
+)
+
+
+def rules(text):
+    guard = ":shame a o:Guard ; o:holder :ann ; o:keeps ( :ann :is-ill ) ."
+    return f'{guard} : o:rules """\n' + text.replace("'", '"') + ' """ .'
 
 
 def mark(tick, state, record="h", more="; o:holder :ann"):
@@ -198,6 +210,40 @@ TABLE = [
     ),
     # What is done in a guise is learnt as the guise's, and counts as the wearer's from the tick of the unmasking
     (MASKED, None),
+    (MASKED.replace(":bo :took :box", ":ann :took :bo"), None),
+    (MASKED.replace(":bo :took :box", ":bo :took :bo"), None),
+    (f"{MASKED.replace('o:does', 'o:shows')} :bo :took :box .", None),
+    (f"{MASKED}\n:bo :took :bag .", ("unlearnable-secret", 1, "bo took bag")),
+    (
+        f"{MASKED} [] a o:Fact ; o:tick 2 ; o:claim ( :bo o:located-in :bag ) ; o:visibility o:Private ; "
+        "o:classification 'narrator' .",
+        None,
+    ),
+    (f"{JOINS} :bo :took :box . [] a o:Holding ; o:holder :ann ; o:claim ( :mask :took :box ) .", None),
+    (f"{JOINS} {OUTED}", None),
+    (f"{JOINS.replace(':ann', ':cy')} {OUTED}", ("label-tells-more", 0, "bo took box")),
+    # Slips in rules
+    (rules("released(:sham, L) :- listening(_, L)."), ("undeclared-name", 1, "Did you mean :shame?")),
+    (rules("released(:shame, L) :-\n listening(_, L),\n handles(L, :bax)."), ("undeclared-name", 3, "mean :box?")),
+    (rules("routine(:bo, :yrad)."), ("undeclared-name", 1, "Did you mean :yard?")),
+    (rules("uncut(A) :- believes(A, _, _, _), A != :anne."), ("undeclared-name", 1, "Did you mean :ann?")),
+    (rules("goal(:bo, 'Find {:anne}.')."), ("undeclared-name", 1, "Did you mean :ann?")),
+    (rules("uncut(A) :- canon(A, o:located-in, :yrad)."), ("undeclared-name", 1, "Did you mean :yard?")),
+    (rules("friend(:anne). uncut(A) :- friend(A)."), ("loose-name", 1, "Did you mean :ann?")),
+    (rules("n(N) :- N = count : { triple(X, _, _), X = :anne }."), ("loose-name", 1, "Did you mean :ann?")),
+    (rules("routine(:bo, :box)."), ("wrong-kind", 1, ":box is a thing, but argument 2 of routine is a place")),
+    (rules("routine(:bo, 'yard')."), ("wrong-kind", 1, "Did you mean :yard?")),
+    (rules("released(L, :bo) :- listening(_, L)."), ("wrong-kind", 1, "argument 1 of released is a guard")),
+    (rules("uncut(:bo) :- hour('5')."), ("wrong-kind", 1, "plain number")),
+    (rules("uncut(A) :- canon(A, :owes, :box)."), ("claim-misfit", 1, '"box"')),
+    (rules("uncut(A) :- sets(A, _, :took, 'box')."), ("claim-misfit", 1, "Did you mean :box?")),
+    (rules("uncut(A) :- canon(A, :is-ill, false)."), ("claim-misfit", 1, "takes nothing")),
+    (rules("relased(:shame, :bo)."), ("unasked-head", 1, "Did you mean released?")),
+    (rules("gaol(:bo, 'Run.')."), ("unasked-head", 1, "Did you mean goal?")),
+    (rules("routine(:bo, :yard, 9)."), ("bad-rule", 1, "with 2 arguments")),
+    (rules("related(:ann, :bo). route(:inn, :yard). cook(A) :- triple(A, rdf:type, :Cook)."), None),
+    (rules("goals(:bo, 'Run.'). goal(A, T) :- goals(A, T). hour(:ann). uncut(A) :- hour(A)."), None),
+    (rules("permitted(A, :door, o:is-open) :- handles(A, :door), not canon(o:world, :owes, 3)."), None),
     ("<https://example.org/w/di> a o:Agent .", ("two-namespaces", 0, "not di")),
     ("<http://example.org/w#di> a o:Agent .", ("two-namespaces", 0, "not di")),
     ("<https://example.org/other#di> a o:Agent .", None),
@@ -299,6 +345,20 @@ def test_init_starts_a_world_that_passes_and_overwrites_nothing(omnia):
     Path("my/world/rules.dl").write_text("a(1).\nproblem(X, 1) :- b(X).")
     assert omnia("init", "my/world").exit_code == 2
     assert omnia("validate", "my/world").stdout.startswith(f"{Path('my/world/rules.dl')}:2: error [bad-rule]")
+
+
+def test_a_slip_is_placed_in_its_file_after_building(omnia):
+    omnia("init", "w")
+    Path("w/more.dl").write_text("% Who is where.\n\ndiscreet(:adda).\n")
+    omnia("build", "w", "-o", "w.omnia")
+    assert omnia("validate", "w").stdout.startswith(f"{Path('w/more.dl')}:3: error [undeclared-name] :adda")
+    assert omnia("validate", "w.omnia").stdout.startswith("more.dl:3: error [undeclared-name] :adda")
+
+
+def test_every_relation_with_a_meaning_has_its_sorts():
+    public = {name: rulebook.program().arity(name) for name in rulebook.PUBLIC}
+    assert {name: len(sorts) for name, sorts in slips.GIVEN.items()} == public | own_rules._SCENE
+    assert {name: len(sorts) for name, sorts in slips.HEADS.items()} == own_rules._RULINGS | own_rules._MEANINGFUL_HEADS
 
 
 def test_every_code_is_documented():

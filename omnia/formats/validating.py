@@ -10,7 +10,7 @@ from omnia.formats.report import Report
 from omnia.formats.schedule import Step, is_ordered
 from omnia.graph.vocabulary import spelt
 from omnia.knowledge.session import Session
-from omnia.knowledge.validation import story, structure, texts
+from omnia.knowledge.validation import slips, story, structure, texts
 from omnia.knowledge.validation.inspection import WARNINGS, Finding, Flaw, Inspection, Validation
 from omnia.values import Name
 
@@ -26,6 +26,9 @@ def inspect(session: Session, source: "Source | None", report: Report) -> list[F
             world = Inspection(session, report.paths, fallback)
             if source is not None:
                 flaws += _ambiguous_orders(world, source)
+            # Loading has reported the undeclared names that stop it.
+            reported = {(error.finding, error.where) for error in report.errors}
+            flaws += (flaw for flaw in slips.flaws(world, report.flawed) if (flaw.code, flaw.where) not in reported)
             for module in (structure, texts, story):
                 flaws += module.flaws(world)
     except OmniaError as error:

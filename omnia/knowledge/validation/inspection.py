@@ -18,7 +18,7 @@ from omnia.values import Name, Value
 WARNINGS = (
     *("unlearnable-secret", "spelt-out-name", "broken-mention", "label-tells-more"),
     *("unperceived-event", "unreached-place", "ambiguous-order"),
-    *("no-kind", "two-namespaces"),
+    *("no-kind", "two-namespaces", "loose-name", "unasked-head"),
 )
 _GIVEN = {
     "spells": Given(3),  # Node, Stranger, Name: a text of the node has the name in plain words
@@ -29,6 +29,7 @@ _GIVEN = {
 _TABLED = (
     *("uses", "ever_held", "ever_taken", "exposed", "exposing", "room", "boxed"),
     *("staged", "sets", "frequents", "upsets", "expects", "touches", "turning", "gained_at"),
+    "wore",
 )
 
 
@@ -88,8 +89,11 @@ class Inspection:
             and isinstance(provenance.get("file"), str)
             and type(provenance.get("line")) is int
         ):
-            return Location(self._paths.get(provenance["file"]) or provenance["file"], provenance["line"])
+            return self.located(provenance["file"], provenance["line"])
         return self.fallback
+
+    def located(self, file: str, line: int) -> Location:
+        return Location(self._paths.get(file) or file, line)
 
     def claim(self, node: Name) -> claims.Claim:
         (claim,) = claims.load(self.session.store, [self.session.terms.code(node)]).values()
