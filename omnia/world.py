@@ -61,6 +61,7 @@ class World:
         engine: EngineName = "sql",
         max_rows: int = Limits.rows,
         max_rounds: int = Limits.rounds,
+        max_seconds: float = Limits.seconds,
         skip_errors: bool = False,
         embeddings: Embeddings | None = None,
     ) -> Self:
@@ -69,8 +70,9 @@ class World:
         `skip_errors` leaves out what is wrong in a source. That is for mending it, and never for play.
         `embeddings` names the model for search by meaning.
         """
+        limits = Limits(max_rows, max_rounds, max_seconds)
         source = opening.source_at(path, Report(collecting=skip_errors))
-        return cls(opening.session_of(path, source, engine, Limits(max_rows, max_rounds)), embeddings)
+        return cls(opening.session_of(path, source, engine, limits), embeddings)
 
     @classmethod
     def create(
@@ -80,12 +82,14 @@ class World:
         engine: EngineName = "sql",
         max_rows: int = Limits.rows,
         max_rounds: int = Limits.rounds,
+        max_seconds: float = Limits.seconds,
         embeddings: Embeddings | None = None,
     ) -> Self:
         """Make an empty world file, where there is no file yet."""
+        limits = Limits(max_rows, max_rounds, max_seconds)
         with files.new_file(opening.world_path(path)) as connection:
             Session(opening.new_store(connection, os.fspath(path), DEFAULT_NAMESPACE), engine, Limits())
-        return cls.open(path, engine=engine, max_rows=max_rows, max_rounds=max_rounds, embeddings=embeddings)
+        return cls(opening.session_of(path, None, engine, limits), embeddings)
 
     @classmethod
     def build(

@@ -24,7 +24,7 @@ def test_no_route_gives_a_player_more_than_reached_her_unless_asked_to_reveal():
         ("turn", {}),
         ("scene", {}),
         ("cast", {}),
-        ("view", {"holder": "corvin"}),
+        ("view", {}),
         ("prompts", {"turn": 1}),
         ("prompts", {"turn": 2}),
     ]
@@ -36,6 +36,7 @@ def test_no_route_gives_a_player_more_than_reached_her_unless_asked_to_reveal():
         assert word in json.dumps(revealed).lower()
     assert "someone out of sight" in json.dumps(hers).lower()
     seat("turn", 400, actor="nell")
+    seat("view", 400, holder="corvin")
     # A new route must be walked too. A save is the whole world, and says so.
     routes = {name for name in vars(Table) if not name.startswith("_")}
     assert routes == {*dict(requests), "look", "retry", "undo", "begin", "download", "close"}

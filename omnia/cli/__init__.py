@@ -1,5 +1,6 @@
 """The command line: parse, call, render. Commands import the engine when they run, so that help is instant."""
 
+import io
 import logging
 import os
 import sys
@@ -30,9 +31,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # rdflib logs a traceback for a literal that it cannot read, and we say so ourselves.
         logging.getLogger("rdflib").addHandler(logging.NullHandler())
-        for stream in (sys.stdout, sys.stderr):
-            if hasattr(stream, "reconfigure"):
-                stream.reconfigure(errors="backslashreplace")
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         wants_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)

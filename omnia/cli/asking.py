@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from omnia.cli import options, output
+from omnia.errors import Location
 
 if TYPE_CHECKING:
     from omnia import World
-    from omnia.knowledge.replies import Admission
+    from omnia.knowledge.replies import Admission, Rows
 
 
 def _reading(path: str, engine: str, fields: dict[str, Any], **settings: Any) -> "World":
@@ -27,6 +28,22 @@ def show_admission(reply: "Admission", budget: int | None) -> None:
         ("record", "outcome", "cost", "text"), [*admitted, *((item.id, item.reason, "", "") for item in reply.refused)]
     )
     output.say(f"\n{reply.used} used" if budget is None else f"\n{reply.used} of {budget} used")
+
+
+def show_rows(goal: str, reply: "Rows", as_json: bool) -> None:
+    from omnia.datalog.parse import parse_goal
+    from omnia.values import Name
+
+    if as_json:
+        output.json_reply(reply)
+        return
+    if not parse_goal(goal, Name, Location("goal", 1), "goal").head.args:
+        output.say("Yes." if reply.rows else "No.")
+    elif reply.rows:
+        output.table(list(reply.rows[0]), [list(row.values()) for row in reply.rows])
+    else:
+        output.say("No rows.")
+    output.note(*reply.hints)
 
 
 @click.command()
@@ -150,6 +167,7 @@ def context(path: str, engine: str, as_json: bool, **fields: Any) -> None:
 @options.engine
 @options.max_rows
 @options.max_rounds
+@options.max_seconds
 @options.as_json
 def query(
     path: str, goal: str, rules_file: str | None, tick: int | None, as_of: int | None, as_json: bool, **settings: Any
@@ -165,12 +183,7 @@ def query(
     world = options.opened(path, **settings)
     with options.naming_rules(rules_file):
         reply = world.query(goal=goal, rules=rules, tick=tick, as_of=as_of)
-    if as_json:
-        output.json_reply(reply)
-    elif reply.rows and reply.rows[0]:
-        output.table(list(reply.rows[0]), [list(row.values()) for row in reply.rows])
-    else:
-        output.say("Yes." if reply.rows else "No rows.")
+    show_rows(goal, reply, as_json)
 
 
 COMMANDS = (admit, check, search, context, query)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from omnia.cli import output
+from omnia.cli.asking import show_rows
 from omnia.datalog.parse import parse_rules
 from omnia.datalog.syntax import Rule, atoms, variables_in
 from omnia.errors import Location, OmniaError, brief, did_you_mean
@@ -156,12 +157,7 @@ class Conversation:
         # A goal that needs a waiting rule gets the error that says what the rule lacks.
         is_premature = any(entry.heads & set(re.findall(r"(?<![\w:-])[a-z]\w*", _code(goal))) for entry in waiting)
         reply = self._query(goal, self._entries if is_premature else usable)
-        if self.as_json:
-            output.json_reply(reply)
-        elif reply.rows and reply.rows[0]:
-            output.table(list(reply.rows[0]), [list(row.values()) for row in reply.rows])
-        else:
-            output.say("Yes." if reply.rows else "No rows.")
+        show_rows(goal, reply, self.as_json)
 
     def _keep(self, entry: _Entry) -> None:
         entries = [*self._entries, entry]

@@ -55,6 +55,7 @@ def _opened(path: str, settings: dict[str, Any]) -> "World":
 @options.engine
 @options.max_rows
 @options.max_rounds
+@options.max_seconds
 @options.as_json
 def why(path: str, words: Sequence[str], rules_file: str | None, as_json: bool, **fields: Any) -> None:
     """Say why a character holds a claim or a record, or where each way to it fails.
@@ -73,7 +74,7 @@ def why(path: str, words: Sequence[str], rules_file: str | None, as_json: bool, 
     if rules_file is not None and fields["goal"] is None:
         raise OmniaError("invalid", "--rules goes with a goal. Add --goal GOAL.")
     rules = None if rules_file is None else read_text(Path(rules_file))
-    world = _opened(path, {name: fields.pop(name) for name in ("engine", "max_rows", "max_rounds")})
+    world = _opened(path, {name: fields.pop(name) for name in options.OPENING_OPTIONS})
     claim = typed_claims(world, [" ".join(words)], fields["as_of"])[0] if words else None
     with options.naming_rules(rules_file):
         reply = world.why(claim=claim, rules=rules, **fields)

@@ -158,8 +158,11 @@ def compare(path: str, engine: str, as_json: bool, **fields: Any) -> None:
 @options.as_of
 @options.engine
 @options.max_rows
+@options.max_seconds
 @options.as_json
-def sparql(path: str, engine: str, max_rows: int | None, as_json: bool, **fields: Any) -> None:
+def sparql(
+    path: str, engine: str, max_rows: int | None, max_seconds: float | None, as_json: bool, **fields: Any
+) -> None:
     """Answer a SPARQL query. It only reads, and fetches nothing.
 
     The prefixes :, o:, rdf:, rdfs:, owl: and xsd: are declared.
@@ -167,10 +170,12 @@ def sparql(path: str, engine: str, max_rows: int | None, as_json: bool, **fields
     \b
     omnia sparql harrow-house "SELECT ?text { ?record o:text ?text }" --holder imre
     """
-    reply = options.opened(path, engine=engine, max_rows=max_rows).sparql(**fields)
+    reply = options.opened(path, engine=engine, max_rows=max_rows, max_seconds=max_seconds).sparql(**fields)
     rows = ([row.get(column) for column in reply.columns] for row in reply.rows if reply.columns)
     answer = "Yes." if reply.answer or reply.rows else "No rows." if reply.answer is None else "No."
     _show(reply, as_json, reply.columns, rows, answer)
+    if not as_json:
+        output.note(*reply.hints)
 
 
 COMMANDS = (

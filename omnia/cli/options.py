@@ -27,6 +27,10 @@ engine = click.option(
 )
 max_rows = click.option("--max-rows", type=click.IntRange(min=1), help="The most rows that a query may derive.")
 max_rounds = click.option("--max-rounds", type=click.IntRange(min=1), help="The most rounds of recursion in a query.")
+max_seconds = click.option(
+    "--max-seconds", type=click.FloatRange(min=0, min_open=True), metavar="N", help="The longest that a query may run."
+)
+OPENING_OPTIONS = ("engine", "max_rows", "max_rounds", "max_seconds")
 force = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 max_calls = click.option("--max-calls", type=click.IntRange(min=1), help="The most calls to models in one turn.")
 MODEL_OPTIONS = ("provider", "model", "base_url", "seed", "config")

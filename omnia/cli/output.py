@@ -41,6 +41,12 @@ def say(text: str = "") -> None:
     click.echo(printable(text))
 
 
+def note(*lines: str) -> None:
+    """On standard error, so that a pipe gets only the answer."""
+    for line in lines:
+        click.echo(printable(line), err=True)
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
     from rich.console import Console

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 @options.engine
 @options.max_rows
 @options.max_rounds
+@options.max_seconds
 def call(path: str, create: bool, **settings: Any) -> None:
     """Answer JSON requests, one a line, from standard input.
 

@@ -16,12 +16,9 @@ _ORIGIN = re.compile(r"\*|null|[a-z][a-z0-9+.-]*://[^/\s*]+/?", re.IGNORECASE)
 _HOST = re.compile(r"[\w.-]+|\[?[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*\]?", re.IGNORECASE)
 
 
-def _note(text: str) -> None:
-    click.echo(output.printable(text), err=True)
-
-
 def _of_a_service(command: options.F) -> options.F:
     for option in (
+        options.max_seconds,
         options.max_rounds,
         options.max_rows,
         options.engine,
@@ -44,7 +41,7 @@ def _service(path: str, *, holder: str | None, player: str | None, read_only: bo
     if holder is not None and player not in (None, holder):
         raise click.UsageError("With --holder, she is the player. Leave --play out.")
     is_in_memory = is_source(opening.located(path)[0])
-    opening_with = {name: settings.pop(name) for name in ("engine", "max_rows", "max_rounds")}
+    opening_with = {name: settings.pop(name) for name in options.OPENING_OPTIONS}
     world = options.opened(path, **opening_with)
     if is_in_memory and (holder or player):
         world = click.get_current_context().with_resource(offering.as_play_opens(world, path))
@@ -52,9 +49,11 @@ def _service(path: str, *, holder: str | None, player: str | None, read_only: bo
     service = offering.offer(world, models, holder=holder, player=player, read_only=read_only, **settings)
     if is_in_memory and not read_only:
         saving = f"play --scenario {path} --turns 0 --save FILE" if holder or player else f"build {path} -o FILE"
-        _note(f"{path} is loaded in memory, so nothing is saved. To keep a world, serve the FILE of: omnia {saving}")
+        output.note(
+            f"{path} is loaded in memory, so nothing is saved. To keep a world, serve the FILE of: omnia {saving}"
+        )
     if models.is_default and not read_only:
-        _note(playing.MOCK_NOTICE)
+        output.note(playing.MOCK_NOTICE)
     return service
 
 

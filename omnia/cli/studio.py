@@ -11,8 +11,9 @@ from omnia.extras import needing
 @click.command()
 @click.argument("source", metavar="SOURCE")
 @click.option("--port", type=click.IntRange(0, 65535), default=8410, show_default=True, help="0 takes any free one.")
+@options.max_seconds
 @options.models
-def studio(source: str, port: int, **models: Any) -> None:
+def studio(source: str, port: int, max_seconds: float | None, **models: Any) -> None:
     """Build, see and play a source in the browser, on this machine only.
 
     SOURCE is a Turtle file, a folder, or a bundled scenario, which is never written to.
@@ -20,11 +21,13 @@ def studio(source: str, port: int, **models: Any) -> None:
     \b
     omnia studio harrow-house
     """
+    from omnia.datalog.engine import Limits
+
     with needing("server"):
         from omnia.server.running import run
         from omnia.server.studio.app import studio_app
 
-    app = studio_app(source, models)
+    app = studio_app(source, models, Limits(seconds=max_seconds or Limits.seconds))
     run(app, "127.0.0.1", port, lambda url: output.say(f"The studio for {source} is at {url}/ (Ctrl-C stops it)."))
 
 

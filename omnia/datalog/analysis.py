@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from omnia.datalog.order import UnboundError, order
 from omnia.datalog.syntax import Aggregate, Body, Rule, Var, atoms, body_variables, in_order, variables_in
+from omnia.deadline import watched
 from omnia.errors import Location, OmniaError, did_you_mean
 
 
 def check(rules: Sequence[Rule], known: Mapping[str, int]) -> None:
     """Raise for the first flaw in `rules`, which may also use the `known` relations, given with their arities."""
     arities = dict(known)
-    for rule in rules:
+    for rule in watched(rules):
         arities.setdefault(rule.head.relation, len(rule.head.args))
-    for rule in rules:
+    for rule in watched(rules):
         _check_relations(rule, arities)
         _check_variables(rule)
     _check_strata(rules)
@@ -21,7 +22,7 @@ def check(rules: Sequence[Rule], known: Mapping[str, int]) -> None:
 
 def dependencies(rules: Iterable[Rule]) -> dict[str, list[str]]:
     uses: dict[str, dict[str, None]] = {}
-    for rule in rules:
+    for rule in watched(rules):
         uses.setdefault(rule.head.relation, {}).update((atom.relation, None) for atom, _ in atoms(rule.body))
     return {relation: list(used) for relation, used in uses.items()}
 
@@ -83,7 +84,7 @@ def _unbound(body: Body, bound: frozenset[Var]) -> frozenset[Var]:
 def _check_strata(rules: Sequence[Rule]) -> None:
     uses = dependencies(rules)
     component_of = {relation: n for n, group in enumerate(components(uses, uses)) for relation in group}
-    for rule in rules:
+    for rule in watched(rules):
         head = rule.head.relation
         for atom, positive in atoms(rule.body):
             if not positive and component_of[atom.relation] == component_of[head]:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from omnia import deadline
 from omnia.datalog import analysis
 from omnia.datalog.program import Program, own
 from omnia.datalog.sources import Codec, Database, Row, Settings
@@ -24,6 +25,12 @@ _LEAST_STEPS = 10_000_000
 class Limits:
     rows: int = 2_000_000
     rounds: int = 5_000
+    # Of a whole query, and of no write, turn or validation. It leaves room to start and to refuse within five.
+    seconds: float = 4.0
+
+    def __post_init__(self) -> None:
+        if not self.seconds > 0:
+            raise OmniaError("invalid", "max_seconds should be more than 0.")
 
 
 class Meter:
@@ -40,10 +47,12 @@ class Meter:
         self.holding(self._rows)
 
     def holding(self, rows: int) -> None:
+        deadline.check()
         if self.limits and rows > self.limits.rows:
             self._refuse(f"derive more than {self.limits.rows:,} rows", "max_rows")
 
     def worked(self, steps: int) -> None:
+        deadline.check()
         self._steps_left -= steps
         if self.limits and self._steps_left < 0:
             self._refuse(f"try more combinations than a limit of {self.limits.rows:,} rows allows", "max_rows")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from omnia import deadline
 from omnia.datalog.syntax import Aggregate, Atom, Body, Calculate, Compare, Const, Literal, Var, variables, variables_in
 
 # Whether a relation can be searched, rather than scanned, with the arguments at these positions bound.
@@ -22,6 +23,7 @@ def order(body: Body, bound: frozenset[Var], seekable: Seekable) -> Body:
     waiting = list(body)
     ordered: list[Literal] = []
     while waiting:
+        deadline.check()
         ranks = [(_rank(literal, bound, seekable), n) for n, literal in enumerate(waiting)]
         rank, chosen = min(ranks)
         if rank == _NOT_YET:

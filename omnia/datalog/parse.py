@@ -10,6 +10,7 @@ from typing import cast
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
+from omnia import deadline
 from omnia.datalog.syntax import (
     Aggregate,
     Atom,
@@ -81,9 +82,18 @@ _EXPECTED = {
 }
 
 
+class BareWord(OmniaError):
+    """The word that it is `about` stands where a name or a string should."""
+
+
 @functools.cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", start=["rules", "goal"], maybe_placeholders=True)
+    def checked(token: Token) -> Token:
+        deadline.check()
+        return token
+
+    callbacks = dict.fromkeys(("VARIABLE", "NUMBER", "STRING", "NAME", "DOT", "COMMA"), checked)
+    return Lark(_GRAMMAR, parser="lalr", start=["rules", "goal"], maybe_placeholders=True, lexer_callbacks=callbacks)
 
 
 def parse_rules(text: str, resolve: Resolve, start: Location) -> list[Rule]:
@@ -113,8 +123,12 @@ def _reporting(start: Location) -> Iterator[None]:
         accepted = error.accepts or error.expected
         wanted = " or ".join(words for token, words in _EXPECTED.items() if token in accepted)
         found = "the text ends" if error.token.type == "$END" else f"found {brief(str(error.token))!r}"
-        hint = f" Write an entity as :{brief(error.token)}." if "NAME" in accepted and error.token.islower() else ""
-        raise OmniaError("invalid", f"{found}, but expected {wanted}.{hint}", _at(start, error.line)) from None
+        problem, where = f"{found}, but expected {wanted}.", _at(start, error.line)
+        if "NAME" in accepted and error.token.islower():
+            word = brief(error.token)
+            remedy = f'Write an entity as :{word}, and text as "{word}".'
+            raise BareWord("invalid", f"{problem} {remedy}", where, about=str(error.token)) from None
+        raise OmniaError("invalid", problem, where) from None
     except RecursionError:
         raise OmniaError("too-large", "an expression is nested too deeply. Split it up.", start) from None
 
@@ -198,6 +212,7 @@ class _Reader:
         return Aggregate(result, str(function), target, tuple(steps))
 
     def _atom(self, tree: Tree[Token], steps: list[Literal]) -> Atom:
+        deadline.check()
         relation, *args = tree.children
         line = _at(self._start, cast(Token, relation).line).line
         return Atom(str(relation), tuple(self._term(arg, steps) for arg in args), line)

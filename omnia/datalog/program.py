@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
+from omnia import deadline
 from omnia.datalog import analysis
 from omnia.datalog.order import bound_positions, order
 from omnia.datalog.sources import Given, Setting, Source, Stored
@@ -69,7 +70,9 @@ class Program:
                 return Not(rename(literal.atom))
             return rename(literal) if isinstance(literal, Atom) else literal
 
-        added = [Rule(rename(rule.head), tuple(map(renamed, rule.body)), rule.where) for rule in rules]
+        added = [
+            Rule(rename(rule.head), tuple(map(renamed, rule.body)), rule.where) for rule in deadline.watched(rules)
+        ]
         heads = {rule.head.relation for rule in added}
         given = {own(name): Given(arity) for name, arity in empty.items() if own(name) not in heads}
         return Program([*self.all_rules, *added], {**self.sources, **given}, self.tabled | heads, self.rare)
@@ -144,6 +147,7 @@ def own(relation: str) -> str:
 
 
 def _can_hold(body: Body, filled: set[str], true: set[str]) -> bool:
+    deadline.check()
     for literal in body:
         match literal:
             case Atom() if literal.relation not in filled:

@@ -4,12 +4,12 @@ Nothing is stored. Each step is a small query to an engine, a *probe*, whose kno
 """
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from omnia.datalog import analysis
 from omnia.datalog.program import Program
-from omnia.datalog.sources import Codec, Given, Row
+from omnia.datalog.sources import Codec, Given, Row, in_rank
 from omnia.datalog.syntax import (
     Aggregate,
     Atom,
@@ -27,6 +27,7 @@ from omnia.datalog.syntax import (
     in_order,
     variables_in,
 )
+from omnia.deadline import check, watched
 from omnia.errors import Location
 from omnia.values import Value, sort_key
 
@@ -151,7 +152,9 @@ class Search:
         """The rows that fit a pattern, in which None is any value."""
         columns = tuple(Var(f"C{n:03}") for n in range(len(pattern)))
         known = {var: value for var, value in zip(columns, pattern, strict=True) if value is not None}
-        return [tuple(found[var] for var in columns) for found in self.solutions((Atom(relation, columns),), known)]
+        return [
+            tuple(found[var] for var in columns) for found in watched(self.solutions((Atom(relation, columns),), known))
+        ]
 
     def solutions(self, body: Body, known: Bindings, where: Location | None = None) -> list[Bindings]:
         shown = _named(body)
@@ -226,6 +229,7 @@ class Search:
                 lacking.append(len(inner))
         ready = deque(n for n, count in enumerate(lacking) if not count)
         while ready:
+            check()
             rule, shown, row = use = uses[ready.popleft()]
             relation, head = self._ground(rule.head, shown, row)
             if head not in self._founded[relation]:
@@ -248,7 +252,9 @@ class Search:
     def _bound(self, shown: tuple[Var, ...], row: Row) -> Bindings:
         return dict(zip(shown, map(self._codec.value, row), strict=True))
 
-    def _sorted(self, rows: Collection[Row]) -> list[Row]:
-        codes = sorted({code for row in rows for code in row}, key=lambda code: sort_key(self._codec.value(code)))
+    def _sorted(self, rows: Collection[Row]) -> Iterable[Row]:
+        codes = sorted(
+            {code for row in watched(rows) for code in row}, key=lambda code: sort_key(self._codec.value(code))
+        )
         rank = {code: n for n, code in enumerate(codes)}
-        return sorted(rows, key=lambda row: [rank[code] for code in row])
+        return in_rank(rows, rank)

@@ -12,6 +12,7 @@ from typing import Any
 
 from pyDatalog import Logic, pyEngine
 
+from omnia import deadline
 from omnia.datalog import arithmetic
 from omnia.datalog.engine import Delta, Engine, Meter, Run
 from omnia.datalog.order import bound_positions
@@ -147,7 +148,8 @@ class _Run(Run):
         sql = f"SELECT {', '.join(source.columns)} FROM {table} WHERE {' AND '.join(conditions)}"
 
         def lookup(values: dict[int, int]) -> Iterable[Row]:
-            return self.connection.execute(sql, {**self.settings, **{f"_{n}": values[n] for n in bound}}).fetchall()
+            rows = self.connection.execute(sql, {**self.settings, **{f"_{n}": values[n] for n in bound}})
+            return list(deadline.watched(rows))
 
         return lookup
 
@@ -219,7 +221,7 @@ class _Run(Run):
             ids = [term.id for term in literal.terms[1:]]
             bound = {n: id_ for n, id_ in enumerate(ids) if isinstance(id_, int)}
             repeats = [(ids.index(id_), n) for n, id_ in enumerate(ids) if n not in bound and ids.index(id_) < n]
-            for row in lookup(bound):
+            for row in deadline.watched(lookup(bound)):
                 if all(row[n] == code for n, code in bound.items()) and all(row[a] == row[b] for a, b in repeats):
                     subgoal.fact(_literal(literal.pred, map(pyEngine.Const, row)))
 

@@ -1,14 +1,26 @@
 """Relations that have no rules: their rows are stored, given with a run, or a single setting."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from omnia.deadline import watched
 from omnia.values import Value
 
 # Engines see each value as one integer, its code. A natural number is its own code.
 Row = tuple[int, ...]
+
+
+def in_rank(rows: Collection[Row], rank: Mapping[int, int]) -> Iterable[Row]:
+    """Sorted by the ranks of their codes, which run from 0. One number a row sorts far sooner than a list would."""
+    keyed = {}
+    for row in watched(rows):
+        key = 0
+        for code in row:
+            key = key * len(rank) + rank[code]
+        keyed[key] = row
+    return watched(map(keyed.__getitem__, sorted(keyed)))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from omnia import deadline
 from omnia.datalog import arithmetic
 from omnia.datalog.engine import Delta, Engine, Meter, Run
 from omnia.datalog.program import Program
@@ -87,7 +88,7 @@ class SqlEngine(Engine):
             self._created.clear()
         self._run = run = _Run(self.database, program, settings, meter, self._created)
         self._failure = None
-        if meter.limits:
+        if meter.limits or deadline.is_set():
             connection.set_progress_handler(self._callback(_Run.progress), _STEPS_BETWEEN_CHECKS)
         try:
             yield run
@@ -116,7 +117,7 @@ class _Run(Run):
         self._filled: set[Scratch] = set()
         self._answers: dict[Row, int | str | None] = {}
         self._limit = f" LIMIT {min(meter.limits.rows + 1, 2**62)}" if meter.limits else ""
-        for table in self._scratch.values():
+        for table in deadline.watched(self._scratch.values()):
             if table not in created:
                 columns = ", ".join(table.columns)
                 typed = ", ".join(f"{column} INTEGER" for column in table.columns)
@@ -142,7 +143,7 @@ class _Run(Run):
 
     def rows(self, relation: str) -> list[Row]:
         statement = self._plan.statement(relation, lambda compiler: compiler.relation(relation))
-        rows = list(dict.fromkeys(self._execute(statement.sql, statement, {})))
+        rows = list(dict.fromkeys(deadline.watched(self._execute(statement.sql, statement, {}))))
         return rows if self.program.arity(relation) else [()] * len(rows)
 
     def clear(self) -> None:

@@ -81,6 +81,20 @@ class Store:
             store.versions.add(first)
         return store
 
+    def twin(self) -> "Store":
+        """The same world on another connection, for a long read. A world in memory is copied."""
+        with self.exclusively() as connection:
+            (_, _, file), *_ = connection.execute("PRAGMA database_list")
+            if file and Path(file).is_file():
+                return Store.open(Path(file))
+            copy = files.in_memory()
+            connection.backup(copy)
+        return Store(copy, self.label)
+
+    def wait_until_idle(self, seconds: float) -> None:
+        if self._lock.acquire(timeout=seconds):
+            self._lock.release()
+
     def close(self) -> None:
         with self._lock:
             self._closed = True

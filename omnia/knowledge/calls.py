@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from omnia.errors import OmniaError, brief, did_you_mean
-from omnia.knowledge import inquiries, inquiry, memory, pictures, requests, why, writes
+from omnia.knowledge import inquiries, inquiry, memory, pictures, querying, requests, why, writes
 from omnia.knowledge.admit import admit
 from omnia.knowledge.check import check
 from omnia.knowledge.context import context
@@ -55,8 +55,10 @@ def answer(session: Session, data: object) -> Reply:
         )
     model, handler = OPS[op]
     request = validated(model, dict(data))
-    # A search may wait for an embedding model, which it does between transactions of its own.
-    if not isinstance(request, requests.Read) or isinstance(request, requests.Search):
+    # A search may wait for an embedding model, and SPARQL for its process. Both do so between transactions.
+    if not isinstance(request, requests.Read) or isinstance(request, requests.Search | inquiries.Sparql):
         return handler(session, request)
+    if isinstance(request, requests.Query | inquiries.Why) and request.goal is not None:
+        return querying.answered(session, request.as_of, lambda reading: handler(reading, request))
     with session.reading(request.as_of):
         return handler(session, request)

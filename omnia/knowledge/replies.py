@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Reason = Literal["unknown", "future", "inactive", "not-held", "withheld", "excluded", "duplicate", "over-budget"]
 Verdict = Literal["holds", "holds-opposite", "holds-other-value", "doubts", "withheld", "future", "unknown"]
@@ -115,7 +115,12 @@ class Profile(Reply):
     text: str
 
 
-class Rows(Reply):
+class Hinted(Reply):
+    # What a query may have meant by a name that is nowhere. JSON has this only if there are any.
+    hints: list[str] = Field(default_factory=list, exclude_if=lambda hints: not hints)
+
+
+class Rows(Hinted):
     rows: list[dict[str, bool | int | float | str]]
 
 

@@ -1,5 +1,6 @@
 """A store with an engine: what every request works through."""
 
+import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
@@ -51,6 +52,7 @@ class Session:
         self.program = rulebook.program()
         # A `World` fills this in.
         self.memory: Memory | None = None
+        self.trying_a_query = threading.Lock()
         self._engine = _engine(engine, store)
         self._from_declarations: dict[object, tuple[tuple[int, int], Any]] = {}
 

@@ -32,6 +32,7 @@ class _Index:
 
     def __init__(self, *, sights: bool) -> None:
         self.corpus = Corpus(sights=sights)
+        self.lock = threading.Lock()
         self.rows: dict[str, int] = {}
         self._texts: list[str] = []
         self._matrix = np.zeros((0, 0), np.float32)
@@ -98,10 +99,14 @@ class Meanings:
             self._indexes[key] = index
             if len(self._indexes) > _MOST_READERS:
                 del self._indexes[next(iter(self._indexes))]
+        with index.lock:
             as_of = self._prepare(index, read, as_of)
-            if not most or not words.words(text):
-                return {}
-            (query,) = self._embedded([text], query=True)
+        if not most or not words.words(text):
+            return {}
+        # No lock is held while the model has the question, so another request may move her index meanwhile.
+        (query,) = self._embedded([text], query=True)
+        with index.lock:
+            self._prepare(index, read, as_of)
             while (found := self._checked(index, read, as_of, query, most)) is None:
                 index.corpus.clear()
                 self._prepare(index, read, as_of)

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Awaitable, Callable, Collection
 
 from fastapi import FastAPI, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
@@ -15,6 +14,7 @@ from omnia.server.bodies import json_reply, parsed
 from omnia.server.calls import Service
 from omnia.server.gate import Gate
 from omnia.server.statuses import failure
+from omnia.server.threads import in_thread
 
 
 def application(
@@ -62,6 +62,6 @@ def _endpoint(service: Service, name: str) -> Callable[[Request], Awaitable[Resp
             # `?holder=ann` must not be answered as the narrator.
             raise OmniaError("invalid", "fields go in the body, as JSON. Leave the query out of the URL.")
         body = await request.body()
-        return await run_in_threadpool(lambda: json_reply(service.answer(name, parsed(body))))
+        return await in_thread(lambda: json_reply(service.answer(name, parsed(body))))
 
     return endpoint

@@ -8,7 +8,6 @@ from itertools import groupby
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import to_json
 
@@ -17,6 +16,7 @@ from omnia.knowledge.replies import Reply
 from omnia.knowledge.shapes import Flag, Id, Natural, Shape, Text, field_names, validated
 from omnia.server.bodies import json_reply, parsed
 from omnia.server.calls import Fields, Forbidden, Service
+from omnia.server.threads import in_thread
 from omnia.values import nfc
 
 _AFTER_A_SENTENCE = re.compile(r"(?<=[.!?…])(?=\s)|(?<=[。！？])(?=\w)")
@@ -164,6 +164,7 @@ def routes(service: Service) -> APIRouter:
 
     @router.post("/chat/completions")
     async def completions(request: Request) -> Response:
-        return await run_in_threadpool(_complete, service, await request.body())
+        body = await request.body()
+        return await in_thread(lambda: _complete(service, body))
 
     return router

@@ -65,8 +65,10 @@ class _Exact(_Terse):
         return {"anyOf": [field, _NULL], **default} if field else default
 
     def field_is_required(self, field: Any, total: bool) -> bool:
-        """A reply has all its fields."""
-        return self.mode == "serialization" or super().field_is_required(field, total)
+        """A reply has all its fields, but for those that it leaves out when they are empty."""
+        if self.mode == "serialization":
+            return not field.get("serialization_exclude_if")
+        return super().field_is_required(field, total)
 
 
 def _with_claims(node: Any, claim: Schema) -> Any:
@@ -95,7 +97,16 @@ def components(
     return {model: references[model, mode] for model, mode in modes.items()}, schemas
 
 
+def _open_ended(node: Any) -> Any:
+    """Some clients, google-genai among them, cannot read a boolean as a schema. Unknown fields are still refused."""
+    if isinstance(node, list):
+        return [_open_ended(each) for each in node]
+    if not isinstance(node, dict):
+        return node
+    return {k: _open_ended(v) for k, v in node.items() if k != "additionalProperties" or not isinstance(v, bool)}
+
+
 def of_tool(request: type[BaseModel]) -> Schema:
-    schema: Schema = _with_claims(request.model_json_schema(schema_generator=_Terse), _CLAIM_IN_WORDS)
+    schema: Schema = _open_ended(_with_claims(request.model_json_schema(schema_generator=_Terse), _CLAIM_IN_WORDS))
     schema["properties"].pop("op", None)
     return schema

@@ -4,7 +4,6 @@ from importlib.metadata import version
 from typing import Any
 
 import anyio
-import anyio.to_thread
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
@@ -13,6 +12,7 @@ from pydantic_core import to_json
 from omnia.errors import OmniaError
 from omnia.server import schemas
 from omnia.server.calls import Call, Fields, Service
+from omnia.server.threads import in_thread
 from omnia.values import MOST_BYTES
 
 _AS_NARRATOR = (
@@ -56,7 +56,7 @@ def server(service: Service) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        return await anyio.to_thread.run_sync(_result, service, params.name, params.arguments or {})
+        return await in_thread(lambda: _result(service, params.name, params.arguments or {}))
 
     return Server(
         "omnia",

@@ -73,7 +73,8 @@ class Turns:
 
     def view(self, request: Look) -> Standing:
         """Where play stands: her view, and the news that has reached her since her last turn began."""
-        return _standing(self.game(), request.holder, request.since)
+        game = self.game()
+        return _standing(game, request.holder or game.player, request.since)
 
     def play(self, request: Play) -> Round:
         """Play a turn: what she "says", *does* or (thinks). Models then act the others until it is hers again."""
@@ -82,20 +83,28 @@ class Turns:
             if request.actor is None:
                 _require_a_move(game, request.prose)
             first = game.play(request.prose, actor=request.actor)
-            return _round(game, first, first.number - 1, goes_on=request.actor is None)
+            viewer = game.player if request.actor in (None, game.player) else None
+            return _round(game, first, viewer, first.number - 1, goes_on=request.actor is None)
 
     def undo_turn(self, request: NoFields) -> Standing:
         """Take back the player's last turn and all that was written since or, with no player, the last turn."""
         with self._lock:
             game = self.game()
+            viewer = _sole_player(game)
             game.undo()
-            return _standing(game, None, None)
+            return _standing(game, viewer, None)
 
     def retry_turn(self, request: NoFields) -> Round:
         """Have the others answer the player's last turn again or, with no player, play the last turn again."""
         with self._lock:
             game = self.game()
-            return _round(game, game.retry(), None, goes_on=True)
+            viewer = _sole_player(game)
+            return _round(game, game.retry(), viewer, None, goes_on=True)
+
+
+def _sole_player(game: Game) -> str | None:
+    """Once another person has played too, a request that names nobody may be his."""
+    return game.player if all(turn.by_model or turn.actor == game.player for turn in game.transcript()) else None
 
 
 def _require_a_move(game: Game, prose: str | None) -> None:
@@ -108,7 +117,7 @@ def _require_a_move(game: Game, prose: str | None) -> None:
         raise Harmless("conflict", "she cannot act now. Send no prose, and the story goes on without her.")
 
 
-def _round(game: Game, first: Turn, since: int | None, *, goes_on: bool) -> Round:
+def _round(game: Game, first: Turn, viewer: str | None, since: int | None, *, goes_on: bool) -> Round:
     turns, failures = [first], list[str]()
     while goes_on and _player_waits(game) and len(failures) < _MOST_FAILURES:
         try:
@@ -119,7 +128,7 @@ def _round(game: Game, first: Turn, since: int | None, *, goes_on: bool) -> Roun
             _log.warning("a turn was not played: %a", error.message)
             if not isinstance(error, ModelError):
                 break
-    return Round(**dict(_standing(game, None, since)), turns=turns, failures=failures)
+    return Round(**dict(_standing(game, viewer, since)), turns=turns, failures=failures)
 
 
 def _player_waits(game: Game) -> bool:
@@ -127,7 +136,6 @@ def _player_waits(game: Game) -> bool:
 
 
 def _standing(game: Game, holder: str | None, since: int | None) -> Standing:
-    holder = game.player if holder is None else holder
     where: dict[str, Any] = {"tick": game.tick, "turn": game.turn, "next_actor": game.next_actor}
     if holder is None:
         return Standing(**where, view=None, news=[], can_act=False)

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from omnia.knowledge.replies import Reply, Verdict
+from omnia.knowledge.replies import Hinted, Reply, Verdict
 from omnia.knowledge.requests import Attitude
 
 Via = Literal["authored", "inferred", "evidence", "witnessed", "told", "said", "seen", "heard", "granted", "missed"]
@@ -79,7 +79,7 @@ class Comparison(Reply):
     items: list[Compared]
 
 
-class Solutions(Reply):
+class Solutions(Hinted):
     columns: list[str]
     rows: list[dict[str, bool | int | float | str]]
     # Only ASK has one.

@@ -1,26 +1,37 @@
-"""`sparql`: choose the graph. rdflib is slow to import, so all that needs it is in `evaluation`."""
+"""`sparql`: choose the graph, and have it queried. It keeps no transaction open meanwhile."""
 
+from functools import partial
+
+from omnia.deadline import Deadline, checking
 from omnia.errors import OmniaError
+from omnia.graph import matching
+from omnia.knowledge import hints
 from omnia.knowledge.inquiries import Sparql
 from omnia.knowledge.inquiry.held_graph import held_triples
 from omnia.knowledge.inquiry.narration import tick_of
 from omnia.knowledge.inquiry.replies import Solutions
 from omnia.knowledge.reader import Reader
 from omnia.knowledge.session import Session
+from omnia.sparql.jobs import Job
 
 
 def sparql(session: Session, request: Sparql) -> Solutions:
-    from omnia.graph.rdf import graph_of
-    from omnia.knowledge.inquiry import evaluation, parsing
+    from omnia.sparql import running
 
     if request.holder is None and request.tick is not None:
         raise OmniaError(
             "invalid", "the whole graph holds every tick. Give a holder with the tick, or filter on o:tick."
         )
-    query = parsing.parse(request.query, session.store.namespace)
-    if request.holder is None:
-        store = graph_of(session.store, in_hand=True).store
+    with session.reading(request.as_of) as version:
+        deadline = Deadline(session.limits.seconds)
+        with checking(deadline.check):
+            reader = None if request.holder is None else Reader(session, request.holder, tick_of(session, request))
+            hers = None if reader is None else held_triples(reader)
+        job = Job(request.query, session.store.namespace, session.limits.rows, hers)
+    table = running.run(job, partial(matching.page, session.store, version.id), deadline)
+    if hers is not None:
+        noted = hints.within(hers, table.sought)
     else:
-        triples = held_triples(Reader(session, request.holder, tick_of(session, request)))
-        store = evaluation.holding(triples, session.store.namespace)
-    return evaluation.evaluate(query, request.query, store, session.store.namespace, session.limits.rows)
+        with session.reading(version.id):
+            noted = hints.of_world(session, table.sought)
+    return Solutions(columns=table.columns, rows=table.rows, answer=table.answer, hints=noted)

@@ -7,12 +7,12 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from omnia.datalog.engine import Limits
 from omnia.errors import OmniaError
 from omnia.knowledge.shapes import ClaimField, Json, Natural, Shape, Text, validated
 from omnia.llm import Models
@@ -25,6 +25,7 @@ from omnia.server.studio.disk import Disk, Saving
 from omnia.server.studio.forms import FORMS
 from omnia.server.studio.grid import PAGE
 from omnia.server.studio.outline import Outline
+from omnia.server.threads import in_thread
 
 S = TypeVar("S", bound=Shape)
 
@@ -88,9 +89,9 @@ class _Read(_Texts):
 
 
 class _Studio:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, limits: Limits) -> None:
         self.disk = Disk(source)
-        self.builder = Builder(self.disk)
+        self.builder = Builder(self.disk, limits)
 
     def start(self, _: Shape) -> object:
         return {"source": self.disk.shown, "is_bundled": self.disk.is_bundled, "forms": FORMS, "page": PAGE}
@@ -153,7 +154,9 @@ class _Studio:
         if body.request.get("op") not in _READS:
             raise OmniaError("invalid", f"the studio only reads its world. Give one of {', '.join(_READS)}.")
         with self.builder.built(body.texts) as build:
-            return build.world.call(body.request)
+            world = build.world
+        # A query may be slow, and the next request need not wait for it.
+        return world.call(body.request)
 
 
 def _post(shape: type[S], answer: Callable[[S], object], under: str = "") -> Route:
@@ -167,7 +170,8 @@ def _post(shape: type[S], answer: Callable[[S], object], under: str = "") -> Rou
         return response
 
     async def endpoint(request: Request) -> Response:
-        return await run_in_threadpool(reply, await request.body())
+        body = await request.body()
+        return await in_thread(lambda: reply(body))
 
     return Route(f"/api/{under}{answer.__name__}", endpoint, methods=["POST"])
 
@@ -179,9 +183,9 @@ def _static(path: Path) -> Route:
     return Route("/" + path.relative_to(_STATIC).as_posix().removesuffix("index.html"), endpoint)
 
 
-def studio_app(source: str, models: Mapping[str, Any]) -> ASGIApp:
+def studio_app(source: str, models: Mapping[str, Any], limits: Limits | None = None) -> ASGIApp:
     """`models` has the keywords of `Models`."""
-    studio = _Studio(source)
+    studio = _Studio(source, limits or Limits())
     table = playing.Table(studio.disk, Models(**models))
 
     @asynccontextmanager

@@ -35,7 +35,7 @@ def laid_out(disk: Disk, texts: Mapping[str, str]) -> Iterator[Path]:
 class Build:
     """One loading serves both the findings and the views. What has an error is left out of the world."""
 
-    def __init__(self, disk: Disk, texts: Mapping[str, str]) -> None:
+    def __init__(self, disk: Disk, texts: Mapping[str, str], limits: Limits) -> None:
         self.texts = texts
         self._report = Report(collecting=True)
         self._world: World | None = None
@@ -44,7 +44,7 @@ class Build:
         try:
             with laid_out(disk, texts) as path:
                 self._source = Source(path, "" if disk.is_folder else path.name, self._report)
-                self._world = World(opening.session_of(disk.shown, self._source, "sql", Limits()))
+                self._world = World(opening.session_of(disk.shown, self._source, "sql", limits))
         except OmniaError as error:
             error.where = error.where or Location(next(iter(texts), disk.shown), 1)
             self._report.add(error)
@@ -72,8 +72,8 @@ class Build:
 class Builder:
     """Keeps the last build, and lends it to one request at a time."""
 
-    def __init__(self, disk: Disk) -> None:
-        self._disk = disk
+    def __init__(self, disk: Disk, limits: Limits) -> None:
+        self._disk, self._limits = disk, limits
         self._last: Build | None = None
         self._lock = threading.Lock()
 
@@ -81,8 +81,9 @@ class Builder:
     def built(self, texts: Mapping[str, str]) -> Iterator[Build]:
         with self._lock:
             if self._last is None or self._last.texts != texts:
-                self.close()
-                self._last = Build(self._disk, texts)
+                # It is not closed, as a query may still be reading its world.
+                self._last = None
+                self._last = Build(self._disk, texts, self._limits)
             yield self._last
 
     def close(self) -> None:

@@ -121,16 +121,16 @@ class Table:
     def __init__(self, disk: Disk, models: Models) -> None:
         self._disk, self._models = disk, models
         self._sitting: _Sitting | None = None
+        # Moves take turns. What only reads does not wait for them, as they wait for models.
         self._lock = threading.Lock()
 
     def look(self, body: Looking) -> object:
-        with self._lock:
-            sitting = self._sitting
-            return {
-                "scene": sitting and sitting.scene(is_open=sitting.game.player is None),
-                "is_stale": sitting is not None and sitting.texts != body.texts,
-                "model": None if self._models.is_default else self._models.describe("actor"),
-            }
+        sitting = self._sitting
+        return {
+            "scene": sitting and sitting.scene(is_open=sitting.game.player is None),
+            "is_stale": sitting is not None and sitting.texts != body.texts,
+            "model": None if self._models.is_default else self._models.describe("actor"),
+        }
 
     def begin(self, body: Beginning) -> Scene:
         with self._lock:
@@ -143,11 +143,11 @@ class Table:
             return self._sitting.scene(is_open=body.player is None)
 
     def scene(self, body: Seated) -> Scene:
-        with self._seated(body) as sitting:
-            return sitting.scene(sitting.is_open(body))
+        sitting = self._seated(body)
+        return sitting.scene(sitting.is_open(body))
 
     def turn(self, body: Move) -> Scene:
-        with self._seated(body) as sitting:
+        with self._moving(body) as sitting:
             game = sitting.game
             if game.player is not None and body.actor is not None:
                 raise OmniaError("invalid", "only the narrator chooses who acts. Leave the actor out.")
@@ -156,32 +156,34 @@ class Table:
             return sitting.move(body, lambda: game.play(body.prose, actor=body.actor))
 
     def undo(self, body: Seated) -> Scene:
-        with self._seated(body) as sitting:
+        with self._moving(body) as sitting:
             return sitting.move(body, sitting.game.undo)
 
     def retry(self, body: Seated) -> Scene:
-        with self._seated(body) as sitting:
+        with self._moving(body) as sitting:
             return sitting.move(body, sitting.game.retry)
 
     def view(self, body: Whose) -> View:
-        with self._seated(body) as sitting:
-            return sitting.game.view(body.holder if sitting.is_open(body) else None)
+        sitting = self._seated(body)
+        if not sitting.is_open(body) and body.holder not in (None, sitting.game.player):
+            raise OmniaError("invalid", "only the player's own view is shown. Leave the holder out.")
+        return sitting.game.view(body.holder)
 
     def cast(self, body: Seated) -> object:
-        with self._seated(body) as sitting:
-            session = sitting.game.world._session
-            with session.reading():
-                return {"cast": list(cast_of(session).values()) if sitting.is_open(body) else []}
+        sitting = self._seated(body)
+        session = sitting.game.world._session
+        with session.reading():
+            return {"cast": list(cast_of(session).values()) if sitting.is_open(body) else []}
 
     def prompts(self, body: About) -> object:
-        with self._seated(body) as sitting:
-            calls = (call for call in sitting.game.calls() if call.turn == body.turn and not call.undone)
-            return {"calls": [call for call in calls if sitting.is_open(body) or call.holder == sitting.game.player]}
+        sitting = self._seated(body)
+        calls = (call for call in sitting.game.calls() if call.turn == body.turn and not call.undone)
+        return {"calls": [call for call in calls if sitting.is_open(body) or call.holder == sitting.game.player]}
 
     def download(self, body: Seated) -> Response:
-        with self._seated(body) as sitting, TemporaryDirectory(prefix="omnia-studio-") as folder:
+        with TemporaryDirectory(prefix="omnia-studio-") as folder:
             path = Path(folder, "game.omnia")
-            sitting.game.world.backup(path)
+            self._seated(body).game.world.backup(path)
             return Response(path.read_bytes(), media_type="application/octet-stream")
 
     def close(self) -> None:
@@ -189,9 +191,13 @@ class Table:
             self._sitting.game.close()
         self._sitting = None
 
+    def _seated(self, body: Seated) -> _Sitting:
+        sitting = self._sitting
+        if sitting is None or sitting.id != body.game:
+            raise OmniaError("not-found", "that game has ended. Reload the page.")
+        return sitting
+
     @contextmanager
-    def _seated(self, body: Seated) -> Iterator[_Sitting]:
+    def _moving(self, body: Seated) -> Iterator[_Sitting]:
         with self._lock:
-            if self._sitting is None or self._sitting.id != body.game:
-                raise OmniaError("not-found", "that game has ended. Reload the page.")
-            yield self._sitting
+            yield self._seated(body)

@@ -9,6 +9,9 @@ const EXAMPLES = {
   SPARQL: "SELECT ?event ?who { ?event o:heard-by/rdfs:label ?who }",
 };
 const MOST_ROWS = 500;
+// Strings, IRIs, comments and prefixed names may have capitals too.
+const NO_VARIABLE = /"(?:[^"\\]|\\.)*"|<[A-Za-z][\w+.-]*:[^\s<>]*>|%.*|:[\p{L}\p{N}_][\p{L}\p{N}_.-]*/gu;
+const hasVariables = (goal) => /\b[A-Z]/.test(goal.replace(NO_VARIABLE, ""));
 
 export function queryView(scene) {
   const drafts = { ...EXAMPLES };
@@ -24,14 +27,16 @@ export function queryView(scene) {
   const draw = drawing(box, async () => {
     if (!text.value.trim()) return null;
     const isGoal = language.value === "Datalog";
-    const { rows, columns, answer } = await read(isGoal ? { op: "query", tick: scene.tick, ...goal() } : { op: "sparql", query: text.value });
+    const { rows, columns, answer, hints = [] } = await read(isGoal ? { op: "query", tick: scene.tick, ...goal() } : { op: "sparql", query: text.value });
     const names = columns ?? Object.keys(rows[0] ?? {});
     const when = isGoal ? `at tick ${scene.tick}` : "over every tick";
-    if (answer != null || (rows.length && !names.length)) return h("p.muted", { role: "status" }, `${(answer ?? true) ? "Yes" : "No"}, ${when}.`);
+    const status = (words) => h("p.muted", { role: "status" }, [words, ...hints].join(" "));
+    if (answer != null || (isGoal && !names.length && !hasVariables(text.value))) return status(`${(answer ?? rows.length) ? "Yes" : "No"}, ${when}.`);
+    if (rows.length && !names.length) return status(`Yes, ${when}.`);
     const cut = rows.length > MOST_ROWS ? `, of which the first ${MOST_ROWS} are shown` : "";
     const rowView = (row) => h("tr", names.map((name) => h("td", String(row[name] ?? ""))));
     return [
-      h("p.muted", { role: "status" }, `${counted(rows.length, "row")} ${when}${cut}.`),
+      status(`${counted(rows.length, "row")} ${when}${cut}.`),
       rows.length > 0 && h("table", h("thead", h("tr", names.map((name) => h("th", { scope: "col" }, name)))), h("tbody", rows.slice(0, MOST_ROWS).map(rowView))),
     ];
   });

@@ -1,11 +1,12 @@
 """SPARQL text to a query that only reads, and fetches nothing."""
 
 import math
+import re
 import threading
 from collections.abc import Iterator
 
 from pyparsing import ParseBaseException, ParseResults
-from rdflib import URIRef
+from rdflib import Literal, URIRef
 from rdflib.plugins.sparql.algebra import translateQuery, traverse
 from rdflib.plugins.sparql.parser import parseQuery, parseUpdate
 from rdflib.plugins.sparql.parserutils import CompValue
@@ -20,11 +21,15 @@ _REFUSED = {
     "DatasetClause": "FROM would fetch another graph, and Omnia never does. Leave it out.",
     "GraphGraphPattern": "a world is one graph, with no named ones. Leave GRAPH out.",
 }
+_MATCHING = ("TriplesBlock", "Filter", "DescribeQuery")
+_COMPUTING = ("Builtin_", "Function", "Bind", "InlineData", "SubSelect")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 # pyparsing's actions learn their arity as they first run, which two threads must not do at once.
 _PARSING = threading.Lock()
 
 
-def parse(text: str, namespace: str) -> Query:
+def parse(text: str, namespace: str) -> tuple[Query, list[URIRef | Literal]]:
+    """The query, and the IRIs and strings by which it picks triples."""
     try:
         with _PARSING:
             tree = _tree(nfc(text))
@@ -32,6 +37,7 @@ def parse(text: str, namespace: str) -> Query:
         _refuse_fetching(tree)
         _refuse_products(tree)
         _expand_prefixes(tree, namespace)
+        sought = list(_sought(tree[1], is_matched=False))
         query = translateQuery(tree, base=namespace)
         _refuse_fetching(query.algebra)
     except OmniaError:
@@ -41,7 +47,7 @@ def parse(text: str, namespace: str) -> Query:
     except Exception as error:
         # rdflib raises a bare Exception for some slips, and whatever comes for others.
         raise OmniaError("invalid", f"the query cannot be read: {brief(str(error), 200)}. Check its form.") from None
-    return query
+    return query, sought
 
 
 def _tree(text: str) -> ParseResults:
@@ -79,6 +85,23 @@ def _expand_prefixes(tree: ParseResults, namespace: str) -> None:
         return URIRef(prefixes[prefix] + str(node.localname or ""))
 
     tree[1] = traverse(tree[1], visitPost=expand)
+
+
+def _sought(node: object, *, is_matched: bool) -> Iterator[URIRef | Literal]:
+    """In the order written. What a query makes up, as in CONSTRUCT or a cast, need be in no graph."""
+    if isinstance(node, URIRef | Literal):
+        if is_matched and _SURROGATE.search(node) is None and (isinstance(node, URIRef) or node.datatype is None):
+            yield node
+    elif isinstance(node, CompValue):
+        if node.name == "literal":
+            parts = [] if node.datatype else [node.string]
+        else:
+            parts = list(node.values())
+            is_matched = node.name in _MATCHING or (is_matched and not node.name.startswith(_COMPUTING))
+        yield from _sought(parts, is_matched=is_matched)
+    elif isinstance(node, list | tuple | ParseResults):
+        for part in node:
+            yield from _sought(part, is_matched=is_matched)
 
 
 def _refuse_fetching(tree: object) -> None:

@@ -1,5 +1,6 @@
 """Run a SPARQL query within the limits, and give its solutions as plain values."""
 
+import decimal
 import functools
 import re
 from collections.abc import Generator, Iterable, Iterator, Mapping
@@ -12,25 +13,24 @@ from rdflib.plugins.sparql.sparql import Query
 from rdflib.plugins.stores.memory import SimpleMemory
 from rdflib.term import Node
 
+from omnia import deadline
 from omnia.errors import OmniaError, brief
-from omnia.graph.rdf import literal_value
+from omnia.graph.matching import Pages
+from omnia.graph.rdf import PagedStore, literal_value, node_of
 from omnia.graph.store import Triple
-from omnia.graph.vocabulary import iri_for, name_for
-from omnia.knowledge.inquiry.replies import Solutions
-from omnia.values import Name, Scalar, Value, from_json, sort_key, to_json
+from omnia.graph.vocabulary import name_for
+from omnia.sparql.jobs import Job, Table
+from omnia.sparql.parsing import parse
+from omnia.values import Name, Scalar, from_json, sort_key, to_json
 
 _TRIPLE_COLUMNS = ["subject", "predicate", "object"]
 # A low limit on rows must still let a query look at a small world.
 _LEAST_MATCHES = 20_000
 
 
-def holding(triples: Iterable[Triple], namespace: str) -> rdflib.store.Store:
+def _holding(triples: Iterable[Triple], namespace: str) -> rdflib.store.Store:
     """SimpleMemory keeps the order given, so LIMIT takes the same rows each time."""
-
-    @functools.cache
-    def node(value: Value) -> Node:
-        return rdflib.URIRef(iri_for(value, namespace)) if isinstance(value, Name) else rdflib.Literal(to_json(value))
-
+    node = functools.cache(lambda value: node_of(value, namespace))
     graph = rdflib.Graph(SimpleMemory(), bind_namespaces="none")
     for s, p, o in triples:
         graph.add((node(s), node(p), node(o)))
@@ -49,6 +49,7 @@ class _Metered(rdflib.Graph):
             yield found
 
     def check(self) -> None:
+        deadline.check()
         if self.matched > self.most:
             _refuse(f"matches more than {self.most:,} triples")
 
@@ -57,7 +58,10 @@ def _refuse(what: str) -> NoReturn:
     raise OmniaError("too-large", f"the query {what}. Narrow it, or raise max_rows.")
 
 
-def evaluate(query: Query, text: str, store: rdflib.store.Store, namespace: str, most: int) -> Solutions:
+def evaluate(job: Job, pages: Pages) -> Table:
+    text, namespace, most, triples = job
+    query, sought = parse(text, namespace)
+    store = PagedStore(pages, namespace) if triples is None else _holding(triples, namespace)
     graph = _Metered(store, bind_namespaces="none")
     graph.most = max(most, _LEAST_MATCHES)
     try:
@@ -66,6 +70,8 @@ def evaluate(query: Query, text: str, store: rdflib.store.Store, namespace: str,
         found = list(islice(solutions, most + 1))
     except OmniaError:
         raise
+    except (MemoryError, OverflowError, decimal.Overflow):
+        raise OmniaError("too-large", "the query makes a value that is too large to hold. Narrow it.") from None
     except RecursionError:
         raise OmniaError("too-large", "the query goes too deep. Shorten its paths, or split it up.") from None
     except Exception as error:
@@ -79,7 +85,8 @@ def evaluate(query: Query, text: str, store: rdflib.store.Store, namespace: str,
     rows = [{name: _scalar(node, namespace) for name, node in row.items() if node is not None} for row in found]
     if not (result["type_"] == "SELECT" and _is_ordered(query)):
         rows.sort(key=lambda row: [sort_key(from_json(row.get(column, ""))) for column in columns])
-    return Solutions(columns=columns, rows=rows, answer=result.get("askAnswer"))
+    words: list[Name | str] = [name_for(str(n), namespace) if isinstance(n, rdflib.URIRef) else str(n) for n in sought]
+    return Table(columns, rows, result.get("askAnswer"), words)
 
 
 def _table(result: Mapping[str, Any], text: str) -> tuple[list[str], Iterator[dict[str, Node | None]]]:
