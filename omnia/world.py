@@ -12,7 +12,7 @@ from omnia.errors import OmniaError
 from omnia.formats import opening
 from omnia.formats.opening import StrPath
 from omnia.formats.report import Report
-from omnia.graph import files
+from omnia.graph import damage, files
 from omnia.graph.vocabulary import DEFAULT_NAMESPACE
 from omnia.knowledge import calls, inquiry, pictures, upkeep, writes
 from omnia.knowledge.replies import (
@@ -452,6 +452,8 @@ class World:
         write = {".ttl": exporting.as_turtle, ".jsonl": exporting.as_json_lines}.get(Path(path).suffix.lower())
         if write is None:
             raise OmniaError("invalid", f"{os.fspath(path)} names no format. End it in .ttl or .jsonl.")
+        if replace:
+            damage.require_none(self._store.original)
         with self._session.reading(as_of):
             text = write(self._session)
         saving.save_text(Path(path), text, replace=replace)

@@ -1,5 +1,10 @@
 import json
+import lzma
+import os
+import subprocess
 import sys
+import textwrap
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -12,6 +17,8 @@ CAST = {
     "entities": [{"id": "una", "kind": "agent"}, {"id": "vic", "kind": "agent"}],
     "predicates": [{"id": "owes", "takes": "value"}],
 }
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and users")
 
 
 def holding(id_, value=1, **fields):
@@ -29,6 +36,39 @@ def json_lines(*requests):
 
 def known_to_una(world):
     return {row["R"] for row in world.query(goal="may_know(:una, R)").rows}
+
+
+def as_nobody(original, warm_up, script):
+    """Run a script on `path`, a copy of `original`, as one who is not root, since root may write anywhere.
+
+    That user may not be able to read the package, so `warm_up` first loads all that the script needs.
+    """
+    start = """
+        import os, sys, tempfile
+        from pathlib import Path
+        from omnia import Game, OmniaError, World
+        original = Path(sys.argv[1])
+        content = original.read_bytes()
+    """
+    change_user = """
+        if os.geteuid() == 0:
+            os.setuid(65534)
+        folder = tempfile.TemporaryDirectory()
+        path = Path(folder.name, original.name)
+        path.write_bytes(content)
+    """
+    program = "".join(map(textwrap.dedent, (start, warm_up, change_user, script, "folder.cleanup()")))
+    root = Path(__file__).parent.parent
+    done = subprocess.run([sys.executable, "-c", program, original], capture_output=True, text=True, cwd=root)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture
+def masked_save(tmp_path):
+    """A game of format 1, with a whisper, a guise, a guard, an undo, a summary, vectors, an attempt and an `ask`."""
+    packed = Path(__file__).parent / "formats" / "masked-save-1.omnia.xz"
+    (tmp_path / "masked.omnia").write_bytes(lzma.decompress(packed.read_bytes()))
+    return tmp_path / "masked.omnia"
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Nothing acknowledged is lost, and nothing half-made is kept."""
 
 import json
-import os
 import random
 import shutil
 import sqlite3
@@ -12,15 +11,13 @@ import textwrap
 import threading
 import time
 from contextlib import closing, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
-from omnia import OmniaError, World
-from omnia.graph import schema
-from tests.conftest import OMNIA, holding, json_lines, known_to_una
-
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and users")
+from omnia import Game, OmniaError, World
+from omnia.graph import files, schema
+from tests.conftest import OMNIA, as_nobody, holding, json_lines, known_to_una, posix_only
 
 
 def pair(n):
@@ -290,3 +287,104 @@ def test_a_program_that_forgets_to_close_leaves_one_whole_file(saved):
     )
     subprocess.run([sys.executable, "-c", script, saved], check=True)
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def zero_a_page(path, table="triple"):
+    with closing(sqlite3.connect(path)) as db:
+        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", [table]).fetchone()
+    with path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(bytes(4096))
+
+
+def flip_a_bit(path):
+    path.write_bytes(path.read_bytes().replace(b"owes", b"owed"))
+
+
+def drop_a_derived_table(path):
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("DROP TABLE document")
+
+
+@pytest.mark.parametrize("harm", [zero_a_page, lambda path: zero_a_page(path, "log"), flip_a_bit, drop_a_derived_table])
+def test_a_damaged_world_replaces_nothing(saved, harm, omnia):
+    omnia("backup", saved, "good.omnia")
+    omnia("export", saved, "-o", "good.ttl")
+    harm(saved)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    commands = [("backup", saved, "good.omnia"), ("play", "--scenario", saved, "--turns", 0, "--save", "good.omnia")]
+    if harm is not drop_a_derived_table:
+        commands += [("export", saved, "-o", "good.ttl"), ("backup", saved, "new.omnia")]
+    for command in commands:
+        result = omnia(*command, "--force")
+        assert (result.exit_code, "saved.omnia" in result.stderr) == (2, True), command
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_ledger_replaces_its_backup_unless_it_is_damaged(saved, omnia):
+    ledger = Path(shutil.copy(Path(__file__).parent / "formats" / "ledger-1.db", "job.db"))
+    assert [omnia("backup", ledger, "good.db", "--force").exit_code for _ in range(2)] == [0, 0]
+    assert omnia("backup", ledger, saved, "--force").exit_code == 2
+    before = Path("good.db").read_bytes()
+    with World.open(ledger) as world:
+        zero_a_page(ledger, "Resolutions")
+        with pytest.raises(OmniaError, match=r"job\.db is damaged"):
+            world.backup("good.db", replace=True)
+    assert Path("good.db").read_bytes() == before
+
+
+@posix_only
+@pytest.mark.parametrize("command", [["backup"], ["play", "--turns", "0", "--scenario"]])
+def test_a_copy_to_a_full_disk_names_the_target(saved, command):
+    import resource
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    target = ["--save"] * (command[0] == "play") + [saved.with_name("target.omnia")]
+    done = subprocess.run([*OMNIA, *command, saved, *target], capture_output=True, text=True, preexec_fn=limit_files)
+    assert (done.returncode, "target.omnia" in done.stderr, "saved.omnia" in done.stderr) == (2, True, False)
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+@posix_only
+@pytest.mark.parametrize("has_leftovers", [False, True])
+def test_a_save_that_was_read_only_plays_once_it_is_writable(tmp_path, has_leftovers):
+    Game.start("talking-room", save=tmp_path / "save.omnia").close()
+    warm_up = """
+        import sqlite3
+        def play(path):
+            with Game.resume(path) as game:
+                game.play()
+                return game.turn
+        play(original)
+    """
+    script = f"""
+        path.chmod(0o444)
+        for attempt in (play, lambda path: World.build("talking-room", path, replace=True)):
+            try:
+                attempt(path)
+                raise AssertionError("it was written")
+            except OmniaError as error:
+                assert "writable" in error.message, error
+        assert list(path.parent.iterdir()) == [path]
+        if {has_leftovers}:
+            sqlite3.connect(path).execute("PRAGMA user_version").connection.close()
+            assert len(list(path.parent.iterdir())) == 3
+        path.chmod(0o644)
+        assert play(path) == 1
+        assert list(path.parent.iterdir()) == [path]
+    """
+    as_nobody(tmp_path / "save.omnia", warm_up, script)
+
+
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [
+        (PureWindowsPath(r"\\host\share\a b.omnia"), "file:////host/share/a%20b.omnia"),
+        (PureWindowsPath(r"C:\saves\a.omnia"), "file:///C:/saves/a.omnia"),
+        (PurePosixPath("/saves/what?#.omnia"), "file:///saves/what%3F%23.omnia"),
+    ],
+)
+def test_a_path_becomes_a_uri_that_sqlite_takes(path, uri):
+    assert files.uri_of(path) == uri

@@ -126,6 +126,16 @@ def _world_file(path: str) -> "World":
     return options.opened(path)
 
 
+def _as_found(path: str, engine: Any = "sql") -> "World":
+    """Not upgraded, so that an old file can be copied and examined before anything changes it."""
+    from omnia import World
+    from omnia.datalog.engine import Limits
+    from omnia.formats import opening
+
+    session = opening.session_of(path, opening.source_at(path), engine, Limits(), as_found=True)
+    return click.get_current_context().with_resource(World(session))
+
+
 @click.command()
 @options.world
 @click.argument("file")
@@ -137,8 +147,8 @@ def backup(path: str, file: str, force: bool, as_json: bool) -> None:
     \b
     omnia backup harrow.omnia harrow-copy.omnia
     """
-    options.opened(path).backup(file, replace=force)
-    version = options.opened(file).version
+    _as_found(path).backup(file, replace=force)
+    version = _as_found(file).version
     if as_json:
         output.json_line({"ok": True, "version": version})
     else:
@@ -158,7 +168,7 @@ def doctor(path: str, rebuild: bool, engine: str, as_json: bool) -> None:
     \b
     omnia doctor harrow.omnia
     """
-    found = options.opened(path, engine=engine).doctor(rebuild=rebuild)
+    found = _as_found(path, engine).doctor(rebuild=rebuild)
     if as_json:
         output.json_reply(found)
     elif found.damage:

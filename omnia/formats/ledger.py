@@ -11,6 +11,7 @@ from omnia.knowledge.replies import Reply
 
 APPLICATION_ID = 0x4F4D4E4C  # "OMNL"
 FORMAT_VERSION = 1
+LEDGER = files.Kind("a ledger", APPLICATION_ID, FORMAT_VERSION, "Name one, or a new file.")
 
 _STAYS = "SELECT RAISE(ABORT, 'a fact stays as recorded; add a resolution')"
 _NO_FACT = "SELECT RAISE(ABORT, 'a resolution must point to an existing fact')"
@@ -105,40 +106,26 @@ def database(path: Path) -> Iterator[sqlite3.Connection]:
             raise OmniaError("not-found", f"there is no file {path}. Check the path, or use `omnia ledger init`.")
         if not files.is_database(path):
             raise OmniaError("invalid", f"{path} is no SQLite database. Name one, or use `omnia ledger init`.")
-        uri = f"{files.real(path).as_uri()}?{'mode=ro&immutable=1' if _is_sealed(path) else 'mode=rw'}"
-        with closing(sqlite3.connect(uri, uri=True, timeout=files.WAIT_SECONDS, isolation_level=None)) as connection:
+        with files.glance(path) as connection:
+            if LEDGER.marks(connection):
+                LEDGER.refuse_newer(connection, str(path))
+        with closing(files.connect(path)) as connection:
             connection.text_factory = lambda raw: raw.decode(errors="replace")
-            (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if _is_marked(connection) and version > FORMAT_VERSION:
-                raise OmniaError(
-                    "invalid",
-                    f"{path} is a ledger of format version {version}, and this Omnia reads up to {FORMAT_VERSION}. "
-                    "Upgrade Omnia to open it.",
-                )
             connection.execute("PRAGMA foreign_keys = ON")
             yield connection
 
 
-def _is_sealed(path: Path) -> bool:
-    # Unlike a world, a user's database may keep a rollback journal, without which it is not whole.
-    return files.is_sealed(path) and not Path(f"{files.real(path)}-journal").exists()
-
-
-def _is_marked(connection: sqlite3.Connection) -> bool:
-    return bool(connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
-
-
 def is_ledger(path: Path) -> bool:
-    if not path.is_file() or not files.is_database(path):
+    if not files.is_database(path):
         return False
-    with database(path) as connection:
-        return _is_marked(connection)
+    with files.explained(str(path)), files.glance(path) as connection:
+        return LEDGER.marks(connection)
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
     with database(path) as connection:
-        if not _is_marked(connection):
+        if not LEDGER.marks(connection):
             raise OmniaError("invalid", f"{path} is not a ledger. Make one with `omnia ledger init`.")
         defined = dict(connection.execute("SELECT name, sql FROM sqlite_master"))
         if altered := [name for name, sql in SCHEMA.items() if defined.get(name) != sql]:
@@ -152,10 +139,21 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
 
 def read(path: Path) -> list[Fact]:
     with opened(path) as connection:
-        # The indexes hold a second copy of each fact, so this notices a changed byte.
-        problems = [line for (line,) in connection.execute("PRAGMA integrity_check(Evidence)") if line != "ok"]
-        if any(not line.startswith("CHECK constraint") for line in problems):
-            raise OmniaError(
-                "storage", f"{path} is damaged. Restore it from a backup. `omnia ledger sql` may still read it."
-            )
+        _require_whole(connection, path, "integrity_check(Evidence)")
         return facts_of(connection.execute(EVERYTHING).fetchall())
+
+
+def backup(path: Path, target: Path, *, replace: bool) -> None:
+    with opened(path) as original, files.new_file(target, replace=replace, kind=LEDGER) as copy:
+        files.copy(original, copy, str(path), str(target))
+        with files.explained(str(path)):
+            _require_whole(copy, path, "integrity_check")
+
+
+def _require_whole(connection: sqlite3.Connection, path: Path, check: str) -> None:
+    # The indexes hold a second copy of each fact, so this notices a changed byte.
+    problems = [line for (line,) in connection.execute(f"PRAGMA {check}") if line != "ok"]
+    if any(not line.startswith("CHECK constraint") for line in problems):
+        raise OmniaError(
+            "storage", f"{path} is damaged. Restore it from a backup. `omnia ledger sql` may still read it."
+        )

@@ -1,7 +1,6 @@
 """A ledger as a world: a copy in memory, which takes no writes."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,8 @@ from omnia.errors import OmniaError
 from omnia.formats import ledger
 from omnia.graph import files
 from omnia.graph.store import Store
-from omnia.graph.versions import Version
 from omnia.graph.vocabulary import DEFAULT_NAMESPACE, TYPE
-from omnia.knowledge import calls, declare, rulebook
+from omnia.knowledge import calls, declare, derivation, rulebook
 from omnia.knowledge.session import EngineName, Session
 from omnia.values import BUILT_IN_IDS, PREFIXES, nfc
 
@@ -30,23 +28,14 @@ _RESERVED = {*BUILT_IN_IDS, "not", "believes", "Evidence", "Resolution", "Id", *
 _LONGEST_ID = 200
 
 
-class _Copy(Store):
-    is_loaded = False
-
-    def writing(self) -> AbstractContextManager[Version]:  # type: ignore[override]
-        if self.is_loaded:
-            raise OmniaError("invalid", f"{self.label} is a ledger, which is read-only as a world. Use `omnia ledger`.")
-        return super().writing()
-
-
 def session_of(path: Path, engine: EngineName, limits: Limits) -> Session:
     facts = ledger.read(path)
-    store = _Copy.create(files.in_memory(), str(path), DEFAULT_NAMESPACE, declare.built_in(), rulebook.constants())
-    assert isinstance(store, _Copy)
+    first = declare.built_in(), rulebook.constants(), derivation.fingerprint()
+    store = Store.create(files.in_memory(), str(path), DEFAULT_NAMESPACE, *first)
     session = Session(store, engine, limits)
     for request in _requests(facts):
         calls.answer(session, request)
-    store.is_loaded = True
+    store.refusal = OmniaError("invalid", f"{path} is a ledger, which is read-only as a world. Use `omnia ledger`.")
     return session
 
 

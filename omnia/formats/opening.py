@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from omnia.formats.report import Report
 from omnia.formats.text import is_source
 from omnia.graph import files
 from omnia.graph.store import Store
-from omnia.knowledge import declare, rulebook, upkeep
+from omnia.knowledge import declare, derivation, rulebook, upgrade, upkeep
 from omnia.knowledge.session import EngineName, Session
 
 if TYPE_CHECKING:
@@ -47,7 +48,10 @@ def source_at(path: StrPath, report: Report | None = None) -> "Source | None":
     return Source(found, shown, report or Report())
 
 
-def session_of(path: StrPath, source: "Source | None", engine: EngineName, limits: Limits) -> Session:
+def session_of(
+    path: StrPath, source: "Source | None", engine: EngineName, limits: Limits, *, as_found: bool = False
+) -> Session:
+    """`as_found` leaves a file of another release as it is, and so fit only to be copied or examined."""
     if source is not None:
         store = new_store(files.in_memory(), os.fspath(path), source.namespace)
     else:
@@ -60,6 +64,8 @@ def session_of(path: StrPath, source: "Source | None", engine: EngineName, limit
                 raise
             return ledger_world.session_of(Path(path), engine, limits)
     try:
+        if source is None and not as_found:
+            store = upgrade.opened(store)
         session = Session(store, engine, limits)
         if source is not None:
             source.load(session)
@@ -73,11 +79,16 @@ def backup(store: Store, path: Path, *, replace: bool) -> None:
     """A ledger's world is only a view of it, so the ledger itself is copied."""
     from omnia.formats import ledger
 
-    if not ledger.is_ledger(Path(store.label)):
+    if ledger.is_ledger(Path(store.label)):
+        ledger.backup(Path(store.label), path, replace=replace)
+    else:
         upkeep.backup(store, path, replace=replace)
-        return
-    with ledger.opened(Path(store.label)) as original, files.new_file(path, replace=replace) as copy:
-        original.backup(copy)
+
+
+def copy_of(path: StrPath, connection: sqlite3.Connection, label: str, *, is_replacing: bool) -> Store:
+    """A world file, in an empty database and up to date. The file itself stays as it is."""
+    with closing(Store.open(Path(path))) as original:
+        return upgrade.in_place(upkeep.copy(original, connection, label, is_replacing=is_replacing))
 
 
 def world_path(path: StrPath) -> Path:
@@ -87,4 +98,6 @@ def world_path(path: StrPath) -> Path:
 
 
 def new_store(connection: sqlite3.Connection, label: str, namespace: str) -> Store:
-    return Store.create(connection, label, namespace, declare.built_in(), rulebook.constants())
+    return Store.create(
+        connection, label, namespace, declare.built_in(), rulebook.constants(), derivation.fingerprint()
+    )

@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from omnia.graph import schema
@@ -36,6 +37,7 @@ class Derived:
             self._changes.append((table, sorted(map(tuple, removed)), sorted(map(tuple, added))))
 
     def close_version(self, version: int) -> None:
+        self._connection.execute("UPDATE derivation SET version = ?", (version,))
         if self._changes:
             changes = json.dumps(self._changes, separators=(",", ":"))
             self._connection.execute("INSERT INTO journal VALUES (?, ?)", (version, changes))
@@ -98,11 +100,28 @@ class Derived:
                 return
             values.update(zip(("tick", "ordinal", "serial"), rows[-1], strict=False))
 
-    def reset(self) -> None:
-        for name, definition in (schema.DERIVED_TABLES | schema.VECTOR_TABLES).items():
-            self._connection.execute(f"DROP TABLE IF EXISTS main.{name}")
-            for statement in definition:
-                self._connection.execute(statement)
+    def stamp(self) -> tuple[str, int] | None:
+        """The fingerprint of what derived the tables, and the last version that it derived."""
+        row = self._connection.execute("SELECT fingerprint, version FROM derivation").fetchone()
+        return None if row is None else (row[0], row[1])
+
+    def reset(self, fingerprint: str) -> None:
+        """Drop the derived tables that the file has, whatever they are called, and make today's, empty."""
+        run = self._connection.execute
+        old = [name for (names,) in run("SELECT tables FROM derivation").fetchall() for name in json.loads(names)]
+        self._replace(old, schema.DERIVED_TABLES)
+        run("DELETE FROM derivation")
+        run("INSERT INTO derivation VALUES (?, 0, ?)", (fingerprint, json.dumps(list(schema.DERIVED_TABLES))))
+
+    def reset_vectors(self) -> None:
+        self._replace((), schema.VECTOR_TABLES)
+
+    def _replace(self, old: Iterable[str], new: Mapping[str, list[str]]) -> None:
+        for name in (*old, *new):
+            quoted = name.replace('"', '""')
+            self._connection.execute(f'DROP TABLE IF EXISTS main."{quoted}"')
+        for statement in chain(*new.values()):
+            self._connection.execute(statement)
 
     def _journal(self, version: int) -> list[tuple[str, list[Row], list[Row]]]:
         row = self._connection.execute("SELECT changes FROM journal WHERE version = ?", (version,)).fetchone()

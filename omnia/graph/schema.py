@@ -4,10 +4,13 @@
 A value in a table is a code: a natural number stands for itself, and any other value is the negated id of its term.
 """
 
+import sqlite3
 from typing import NamedTuple
 
+from omnia.graph import migrations
+
 APPLICATION_ID = 0x4F4D4E41  # "OMNA"
-FORMAT_VERSION = 1
+FORMAT_VERSION = migrations.latest()
 
 
 class Table(NamedTuple):
@@ -81,7 +84,8 @@ DERIVED = {
 
 _PERMANENT = ("term", "triple", "version", "attempt", "log")
 
-WORLD_TABLES = [
+# As format 1 had them. They are changed in migrations.py, never here.
+_WORLD_TABLES = [
     "CREATE TABLE term(id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, text TEXT NOT NULL, hash INTEGER NOT NULL)",
     "CREATE INDEX term_by_hash ON term(hash)",
     *TRIPLE.definition,
@@ -129,3 +133,12 @@ VECTOR_TABLES = {
     "embedding": ["CREATE TABLE embedding(model TEXT NOT NULL)"],
     "vector": ["CREATE TABLE vector(id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, numbers BLOB NOT NULL)"],
 }
+
+
+def lay_out(connection: sqlite3.Connection, format_: int | None = None) -> None:
+    """Make all that a file of this format has, by default today's, but for what can be made again."""
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute("PRAGMA user_version = 1")
+    for statement in _WORLD_TABLES:
+        connection.execute(statement)
+    migrations.apply(connection, format_)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 from omnia.errors import OmniaError
@@ -37,6 +38,10 @@ class Store:
         self.abandoned_writes = 0
         self.version = Version(0, None, 0, 0, 0, 0, 0)
         self.at_head = True
+        # What this program derives by. Once it is set, a file that another has derived meanwhile is refused.
+        self.fingerprint: str | None = None
+        # Why no write is taken, if none is.
+        self.refusal: OmniaError | None = None
         self._lock = threading.RLock()
         self._closed = False
         self._sealed: tuple[Path, int] | None = None
@@ -45,7 +50,7 @@ class Store:
     @classmethod
     def open(cls, path: Path) -> "Store":
         sealed = files.is_sealed(path)
-        connection = files.open_world(path, sealed=sealed)
+        connection = files.open_world(path)
         try:
             with files.explained(str(path)):
                 store = cls(connection, str(path))
@@ -64,16 +69,14 @@ class Store:
         namespace: str,
         triples: Sequence[Triple],
         terms: Iterable[Value],
+        fingerprint: str,
     ) -> "Store":
         """Lay out a world in an empty database, with these triples as version 0. `terms` get the shortest codes."""
         store = cls(connection, label)
-        with store._transaction("BEGIN IMMEDIATE"):
-            connection.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-            connection.execute(f"PRAGMA user_version = {schema.FORMAT_VERSION}")
-            for statement in chain(
-                schema.WORLD_TABLES, *schema.DERIVED_TABLES.values(), *schema.VECTOR_TABLES.values()
-            ):
-                connection.execute(statement)
+        with store.transaction("BEGIN IMMEDIATE"):
+            schema.lay_out(connection)
+            store.derived.reset(fingerprint)
+            store.derived.reset_vectors()
             store.terms.intern(terms)
             store.append([*triples, (Name(namespace), TYPE, O.World)])
             first = store.version.child(0)
@@ -86,7 +89,9 @@ class Store:
         with self.exclusively() as connection:
             (_, _, file), *_ = connection.execute("PRAGMA database_list")
             if file and Path(file).is_file():
-                return Store.open(Path(file))
+                twin = Store.open(Path(file))
+                twin.fingerprint = self.fingerprint
+                return twin
             copy = files.in_memory()
             connection.backup(copy)
         return Store(copy, self.label)
@@ -95,6 +100,18 @@ class Store:
         if self._lock.acquire(timeout=seconds):
             self._lock.release()
 
+    @property
+    def original(self) -> "Store":
+        """The file itself, where this is a copy that stands in for it."""
+        return self
+
+    def copy_to(self, target: sqlite3.Connection, label: str) -> None:
+        """One whole version, page for page. `label` is how messages call the target."""
+        with self.transaction("BEGIN"):
+            # The first read takes the snapshot, and waits for its turn as any other does.
+            self.connection.execute("PRAGMA user_version")
+            files.copy(self.connection, target, self.label, label)
+
     def close(self) -> None:
         with self._lock:
             self._closed = True
@@ -102,16 +119,17 @@ class Store:
 
     @contextmanager
     def reading(self, as_of: int | None = None) -> Iterator[Version]:
-        with self._transaction("BEGIN"):
-            head = self.versions.head()
+        with self.transaction("BEGIN"):
+            head = self._head()
             self.visit(head if as_of is None else self.versions.get(as_of), at_head=as_of in (None, head.id))
             yield self.version
 
     @contextmanager
     def writing(self) -> Iterator[Version]:
         """The next version, which is kept if the block lists a write in it."""
-        with self._transaction("BEGIN IMMEDIATE"):
-            head = self.versions.head()
+        self.require_writable()
+        with self.transaction("BEGIN IMMEDIATE"):
+            head = self._head()
             self.visit(head.child(head.id + 1), at_head=True)
             yield self.version
             if self.version.writes and self.version.id > head.id:
@@ -125,7 +143,7 @@ class Store:
             (wait,) = self.connection.execute("PRAGMA busy_timeout").fetchone()
             self.connection.execute("PRAGMA busy_timeout = 0")
             try:
-                with self._transaction("BEGIN IMMEDIATE"):
+                with self.transaction("BEGIN IMMEDIATE"):
                     yield
             finally:
                 self.connection.execute(f"PRAGMA busy_timeout = {wait}")
@@ -141,8 +159,20 @@ class Store:
         self.versions.follow(version.branch)
         self.version, self.at_head = version, at_head
 
+    def require_writable(self) -> None:
+        if self.refusal is not None:
+            raise OmniaError(self.refusal.code, self.refusal.problem)
+
+    def _head(self) -> Version:
+        head = self.versions.head()
+        if self.fingerprint is not None and self.derived.stamp() != (self.fingerprint, head.id):
+            problem = f"{self.label} has been written by another release of Omnia since it was opened. Open it again."
+            raise OmniaError("storage", problem)
+        return head
+
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[None]:
+    def transaction(self, begin: Literal["BEGIN", "BEGIN IMMEDIATE"]) -> Iterator[None]:
+        """At no version, so it serves for a file of any format."""
         with self.exclusively():
             try:
                 self.connection.execute(begin)

@@ -14,6 +14,8 @@ _ON_NEW_NODES = (
     *(f"adds_{table}" for table in _GROWING),
     *(f"{change}_{table}" for table in _FOLLOWING_NOTICES for change in ("drops", "adds")),
 )
+# All that is asked of the rules here. A file's fingerprint is taken of the rules behind these.
+RELATIONS = (*_ON_NEW_NODES, "drops_standing", "adds_standing", "drops_stands", "adds_stands")
 
 
 class Forward:

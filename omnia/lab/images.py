@@ -7,6 +7,7 @@ from pathlib import Path
 from omnia.datalog.engine import Limits
 from omnia.graph import files
 from omnia.graph.store import Store
+from omnia.knowledge import upgrade
 from omnia.knowledge.session import Session
 from omnia.world import World
 
@@ -25,7 +26,7 @@ def image_of(world: World) -> bytes:
 def opened(image: bytes, label: str) -> Iterator[World]:
     connection = files.in_memory()
     connection.deserialize(image)
-    with World(Session(Store(connection, label), "sql", Limits())) as world:
+    with World(Session(upgrade.in_place(Store(connection, label)), "sql", Limits())) as world:
         yield world
 
 

@@ -13,7 +13,6 @@ from omnia.formats import ledger, opening
 from omnia.formats.opening import StrPath
 from omnia.formats.text import is_source
 from omnia.graph import files, log
-from omnia.graph.store import Store
 from omnia.graph.vocabulary import TYPE, O, word
 from omnia.knowledge import own_rules, writes
 from omnia.knowledge.calendar import calendar_of
@@ -80,9 +79,8 @@ def new_world(scenario: StrPath, save: StrPath | None, setup: Setup, engine: Eng
     with _new_database(save, replace) as connection:
         label = str(scenario if save is None else save)
         if source is None:
-            with World.open(scenario) as original, original._store.reading():
-                original._store.connection.backup(connection)
-            session, opens = Session(Store(connection, label), engine, Limits()), 0
+            store = opening.copy_of(scenario, connection, label, is_replacing=save is not None and Path(save).exists())
+            session, opens = Session(store, engine, Limits()), 0
         else:
             session, opens = (
                 Session(opening.new_store(connection, label, source.namespace), engine, Limits()),
