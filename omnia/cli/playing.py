@@ -114,11 +114,21 @@ def audit(path: str, engine: str, as_json: bool) -> None:
             output.json_line(call.model_dump())
         return
     counts: Counter[str] = Counter()
-    for call, fault in audit.audit(session):
+    weak: dict[str, list[str]] = {}
+    for call, fault, is_weak in audit.audit(session):
         counts["others" if call.holder is None else "hers" if fault is None else "faulty"] += 1
+        when = "a question" if call.turn is None else f"turn {call.turn}"
         if fault is not None:
-            when = "a question" if call.turn is None else f"turn {call.turn}"
             output.say(f"{when}, the {call.role}'s prompt for {call.holder}: {fault}")
+        elif is_weak:
+            weak.setdefault(f"the {call.role}'s for {call.holder}", []).append(when)
+    if weak:
+        output.say(
+            f"{sum(map(len, weak.values()))} prompts are not worded as this Omnia words them, so only their records "
+            "and the words of each line were checked, and not the text to the letter:"
+        )
+        for whose, whens in weak.items():
+            output.say(f"  {whose}: {', '.join(dict.fromkeys(whens))}")
     output.say(
         f"{counts['hers']} of {counts['hers'] + counts['faulty']} prompts for characters were made only of what each "
         f"held. {counts['others']} more were for no character."
