@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from omnia.cli import options, output
+from omnia.cli import mock_notice, options, output
 
 if TYPE_CHECKING:
     from omnia.lab.running import Lab, Standing
@@ -66,6 +66,9 @@ def run(
         return
     if any(each.models["actor"] == "mock" for each in lab.manifest.conditions):
         click.echo(MOCK_NOTICE, err=True)
+    for each in lab.manifest.conditions:
+        if set(each.models.values()) != {"mock"}:
+            mock_notice.of_roles(each.models.__getitem__, list(each.models), f"{each.name}: ")
     with _progress(lab) as tell:
         is_sound = lab.run(workers, scheduler, tell)
     standing = lab.standing
@@ -187,10 +190,8 @@ def score(path: str, transcript: Path, tick: int | None, as_json: bool, **settin
     speeches, ignored = transcripts.read(transcript)
     if ignored:
         click.echo(output.printable(f"These fields are not read: {', '.join(ignored)}."), err=True)
-    if models.describe("extractor") == "mock" and any(each.claims is None for each in speeches.values()):
-        click.echo(
-            "The mock finds the claims, by rules of thumb in English, and misses many. See --provider.", err=True
-        )
+    if any(each.claims is None for each in speeches.values()):
+        mock_notice.of_roles(models.describe, ["extractor"])
     with click.progressbar(speeches.items(), label="Scoring", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
         scored = transcripts.score(options.opened(path), str(transcript), speeches, bar, models, tick)
     if as_json:

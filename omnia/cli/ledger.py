@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from omnia.cli import ledger_output as shown
-from omnia.cli import options, output
+from omnia.cli import mock_notice, options, output
 from omnia.cli.ledger_demo import demo
 from omnia.errors import OmniaError
 
@@ -38,9 +38,7 @@ def _models(settings: dict[str, Any], *roles: str) -> "Models":
     from omnia.llm import Models
 
     models = Models(**settings)
-    if mocked := [role for role in roles if models.describe(role) == "mock"]:
-        notice = f"The mock plays the {' and the '.join(mocked)}, by rule of thumb. Choose a model with --provider."
-        click.echo(notice, err=True)
+    mock_notice.of_roles(models.describe, roles)
     return models
 
 

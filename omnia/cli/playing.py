@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from omnia.cli import options, output
+from omnia.cli import mock_notice, options, output
 
-MOCK_NOTICE = "No provider is set, so the mock plays: rules of thumb, and no language model. See --provider."
 budget = click.option("--budget", type=options.NATURAL, help="The most that a view may cost.  [default: 1500]")
 
 
@@ -34,9 +33,9 @@ def ask(path: str, question: str, engine: str, as_json: bool, **settings: Any) -
     from omnia.llm import Models
 
     models = Models(**{name: settings.pop(name) for name in options.MODEL_OPTIONS})
-    answer = story.ask(options.opened(path, engine=engine), question, provider=models, **settings)
-    if models.is_default:
-        click.echo(MOCK_NOTICE, err=True)
+    world = options.opened(path, engine=engine)
+    mock_notice.of_story(models, ("actor", "extractor"))
+    answer = story.ask(world, question, provider=models, **settings)
     if settings["from_"] is not None and is_source(opening.located(path)[0]):
         click.echo(
             "A source is never changed, so this is not kept. To keep it, ask a world file (omnia build).", err=True
@@ -89,8 +88,7 @@ def play(
         Game.resume(resume, **settings) if resume else Game.start(scenario or "", save=save, replace=force, **settings)
     )
     with game:
-        if game.models.is_default:
-            click.echo(MOCK_NOTICE, err=True)
+        mock_notice.of_story(game.models)
         Table(game, resume or save, as_json).run(turns)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from omnia.cli import options, output, playing
+from omnia.cli import mock_notice, options, output, playing
 from omnia.errors import OmniaError, brief
 from omnia.extras import needing
 
@@ -52,8 +52,8 @@ def _service(path: str, *, holder: str | None, player: str | None, read_only: bo
         output.note(
             f"{path} is loaded in memory, so nothing is saved. To keep a world, serve the FILE of: omnia {saving}"
         )
-    if models.is_default and not read_only:
-        output.note(playing.MOCK_NOTICE)
+    if not read_only:
+        mock_notice.of_story(models)
     return service
 
 

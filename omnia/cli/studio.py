@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from omnia.cli import options, output
+from omnia.cli import mock_notice, options, output
 from omnia.extras import needing
 
 
@@ -26,8 +26,10 @@ def studio(source: str, port: int, max_seconds: float | None, **models: Any) -> 
     with needing("server"):
         from omnia.server.running import run
         from omnia.server.studio.app import studio_app
+    from omnia.llm import Models
 
     app = studio_app(source, models, Limits(seconds=max_seconds or Limits.seconds))
+    mock_notice.of_story(Models(**models))
     run(app, "127.0.0.1", port, lambda url: output.say(f"The studio for {source} is at {url}/ (Ctrl-C stops it)."))
 
 

@@ -58,7 +58,7 @@ class Game:
             self.models = asking.models_of(provider, model=model, base_url=base_url, seed=seed, config=config)
             given = {"player": player, "budget": budget, "max_calls": max_calls, "keep_unheld": keep_unheld}
             given = {name: value for name, value in given.items() if value is not None}
-            self._setup = validated(Setup, {**self._saved, **given, "models": self.models.settings()})
+            self._setup = validated(Setup, {**self._saved, **given, "models": self.models.for_a_save()})
             saves.check(session, self._setup)
 
     @classmethod
@@ -74,7 +74,7 @@ class Game:
         """Begin a scenario, in a new file or in memory. The settings are those of `Game`."""
         options = {name: settings.pop(name, None) for name in ("model", "base_url", "seed", "config")}
         models = asking.models_of(settings.pop("provider", None), **options)
-        setup = validated(Setup, {**settings, "models": models.settings()})
+        setup = validated(Setup, {**settings, "models": models.for_a_save()})
         return cls._owning(saves.new_world(scenario, save, setup, engine, replace), provider=models, **settings)
 
     @classmethod

@@ -87,7 +87,9 @@ class Journal:
         try:
             completion = send(request)
         except ModelError as error:
-            self._keep({**entry, "reply": error.reply, "error": error.message})
+            self._keep(
+                {**entry, "reply": error.reply, "model": self._models.describe(request.role), "error": error.message}
+            )
             raise
         usage = completion._asdict()
         self._keep({**entry, "reply": usage.pop("text"), **usage, "error": None})

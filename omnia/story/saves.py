@@ -64,7 +64,17 @@ def config_of(setup: dict[str, Any], *, is_overridden: bool) -> dict[str, Any] |
     if not is_overridden:
         problem = f"this save was played on {remote[0]}. To go on there, name it again (--base-url or --config)."
         raise OmniaError("invalid", problem)
-    return {name: config[name] for name in ("provider", "model", "seed") if name in config}
+    roles = {name: role for name, role in config.get("roles", {}).items() if _needs_no_trust(role)}
+    if "extractor" in config.get("roles", {}) and "extractor" not in roles:
+        problem = "this save's extractor has a server or key of its own, and no other model stands in. Give --config."
+        raise OmniaError("invalid", problem)
+    return {name: config[name] for name in ("provider", "model", "seed") if name in config} | {"roles": roles}
+
+
+def _needs_no_trust(role: dict[str, Any]) -> bool:
+    """It names no key, and neither names a distant server nor leans on the default one."""
+    is_near = Address.of(role["base_url"]).is_loopback if "base_url" in role else role.get("provider") != "openai"
+    return is_near and "key_env" not in role
 
 
 def cues_of(session: Session) -> list[script.Cue]:
