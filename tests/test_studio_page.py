@@ -260,7 +260,7 @@ def test_a_large_cast_costs_only_the_columns_in_view(studio, tmp_path):
     page.locator("tbody td").first.press("End")
     expect(page.locator("td:focus")).to_have_attribute("aria-label", "Person 079: unknown")
     page.keyboard.press("Enter")
-    expect(page.locator(".proof .outcome")).to_contain_text("Person 079 has no way to know")
+    expect(page.locator(".proof .outcome")).to_contain_text("Person 079 does not hold it")
     assert asked == []
 
 

@@ -92,7 +92,7 @@ HARROW = [
     ("nell", 6, POISONED, "+ Nell recalled the event poisoning at tick 6."),
     ("hob", 7, POISONED, "- The speaking tube passes no sight."),
     ("hob", 1, "poisoning", "+ Through the speaking tube, the sound reached Hob at 0.6: clear."),
-    ("hob", 7, "greeting", "- The study door passes 0.2 of sound when closed, and 0.8 when open."),
+    ("hob", 7, "greeting", "- Hob was too far away: with every portal open, the sound would have come at only 0.48."),
     ("hob", 7, ["aldous", "is-dead"], "+ A shout doubles sound."),
     ("hob", 7, "slander", "- It is between Corvin and Doctor Imre."),
     ("hob", 3, "slander", "- It dates from tick 5."),

@@ -67,8 +67,12 @@ class Derived:
         self._connection.executemany("INSERT INTO token(rowid, tokens) VALUES (?, ?)", ranked)
 
     def documents(self, needs: Iterable[Iterable[str]], tick: int, version: int, page: int) -> Iterator[list[int]]:
-        """What the documents with a token from each group of `needs` are about: by rank, then newest first."""
-        match = " AND ".join("(" + " OR ".join(f'"{token}"' for token in group) + ")" for group in needs)
+        """What the documents with a token from each group of `needs` are about: by rank, then newest first.
+
+        A token that ends in * stands for all that begin so.
+        """
+        groups = (" OR ".join(f'"{token}"' for token in group).replace('*"', '"*') for group in needs)
+        match = " AND ".join(f"({group})" for group in groups)
         sql = f"""SELECT token.rowid, d.about FROM token
             CROSS JOIN document d ON d.id = token.rowid % {1 << _RANK_SHIFT}
             WHERE token MATCH :match AND token.rowid < :before AND d.tick <= :tick
@@ -79,6 +83,12 @@ class Derived:
             if len(rows) < page:
                 return
             values["before"] = rows[-1][0]
+
+    def tokens_between(self, first: str, last: str) -> list[str]:
+        """Those that the index has, in any version, from `first` up to but not including `last`."""
+        self._connection.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.listed USING fts5vocab(main, token, row)")
+        sql = "SELECT term FROM temp.listed WHERE term >= ? AND term < ?"
+        return [term for (term,) in self._connection.execute(sql, (first, last))]
 
     def timeline(self, agent: int, shelf: int, tick: int, version: int, page: int) -> Iterator[list[Row]]:
         """One shelf of a reader's timeline as (tick, order, serial, record), newest first, a page at a time."""

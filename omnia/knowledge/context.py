@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import cast
 
 from omnia.graph.vocabulary import O
-from omnia.knowledge import indexing, search, summaries, words
+from omnia.knowledge import indexing, inflections, search, summaries, words
 from omnia.knowledge.prompt import Layout, Line, Lines, Staging, covers_of, notes_of
 from omnia.knowledge.reader import Reader, Reading, cost_of
 from omnia.knowledge.replies import Item, Prompt
@@ -128,7 +128,9 @@ class _Chooser:
         for page in indexing.keyworded(reader, " ".join(said), _PAGE) if said else ():
             keywords = indexing.keywords_of(session, admitted := self._admit(page))
             for record in admitted:
-                if any(words.has_phrase(said, words.words(keyword)) for keyword in reader.render(keywords[record])):
+                if any(
+                    inflections.has_phrase(said, words.words(keyword)) for keyword in reader.render(keywords[record])
+                ):
                     yield record
 
     def _topical(self) -> list[int]:

@@ -13,7 +13,7 @@ from typing import cast
 from omnia.datalog.sources import Row
 from omnia.graph.derived import Document
 from omnia.graph.vocabulary import TYPE, O
-from omnia.knowledge import wording, words
+from omnia.knowledge import inflections, wording, words
 from omnia.knowledge.reader import Reader
 from omnia.knowledge.session import Session
 from omnia.knowledge.wording import Contents, Passage
@@ -134,12 +134,22 @@ def candidates(reader: Reader, sought: Sequence[str], page: int) -> Iterator[lis
     """The records in which she may read all these words, a page at a time: the briefer first, and then the newer."""
     # The longest few narrow it enough, and the caller checks them all.
     pieces = heapq.nlargest(8, sorted({piece for word in sought for piece in words.narrowest(word)}), key=len)
-    return listed_under(reader, [tokens_of(reader, [piece]) for piece in pieces], page)
+    return listed_under(reader, [tokens_of(reader, with_particles(reader, piece)) for piece in pieces], page)
+
+
+def with_particles(reader: Reader, word: str) -> set[str]:
+    """A word, and those of her index that are the same noun with other Korean particles."""
+    found, prefix = inflections.nouns(word), _tokens(reader.code, _WORD, [""]).strip()
+    for noun in () if words.is_unspaced(word) else sorted(found):
+        listed = reader.session.store.derived.tokens_between(*(f"{prefix}{noun}{end}" for end in inflections.HANGUL))
+        found.update(each for token in listed if inflections.occurrences(word, [each := token.removeprefix(prefix)]))
+    return found
 
 
 def keyworded(reader: Reader, topic: str, page: int) -> Iterator[list[int]]:
     """The records that may have a keyword in `topic`, a page at a time."""
-    return listed_under(reader, [tokens_of(reader, words.pieces(topic), _KEYWORD)], page)
+    whole, starts = inflections.keywords_for(words.words(topic))
+    return listed_under(reader, [tokens_of(reader, words.pieces(topic) | whole, _KEYWORD, starts)], page)
 
 
 def listed_under(reader: Reader, needs: Sequence[list[str]], page: int) -> Iterator[list[int]]:
@@ -148,8 +158,10 @@ def listed_under(reader: Reader, needs: Sequence[list[str]], page: int) -> Itera
     return store.derived.documents(needs, reader.tick, store.version.id, page)
 
 
-def tokens_of(reader: Reader, pieces: Collection[str], kind: str = _WORD) -> list[str]:
-    """The tokens under which one of these pieces may stand: itself, or a mention of one whom she calls by it."""
+def tokens_of(reader: Reader, pieces: Collection[str], kind: str = _WORD, starts: Collection[str] = ()) -> list[str]:
+    """The tokens under which one of these pieces, or a word with one of these `starts`, may stand: itself, or a mention
+    of one whom she calls by it."""
+    open_ended = [f"{start}*" for start in starts]
 
     def listed(kind: str, keys: Collection[str], page: int) -> Iterator[list[int]]:
         return listed_under(reader, [_tokens(reader.code, kind, keys).split()], page)
@@ -157,13 +169,14 @@ def tokens_of(reader: Reader, pieces: Collection[str], kind: str = _WORD) -> lis
     runs_together = any(listed(kind, [_RUN_TOGETHER], 1))
     names = {
         *pieces,
+        *open_ended,
         *(part for piece in pieces if runs_together or words.is_unspaced(piece) for part in _parts(piece)),
     }
     mentions = {_mention(entity) for found in listed(_NAME, names, _PAGE) for entity in found}
     for guise in reader.aliases:
-        if not names.isdisjoint(words.pieces(reader.render([[guise]])[0])):
+        if any(each in names or each.startswith(tuple(starts)) for each in words.pieces(reader.render([[guise]])[0])):
             mentions.add(_mention(reader.session.terms.code(guise)))
-    return _tokens(reader.code, kind, [*pieces, *mentions]).split()
+    return _tokens(reader.code, kind, [*pieces, *open_ended, *mentions]).split()
 
 
 def _parts(word: str) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """How admitted records are set out as a prompt: headings, dates, and a mark on what is outdated."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
 from omnia.graph.vocabulary import LABEL, TYPE, O
-from omnia.knowledge import claims, wording
+from omnia.knowledge import claims, glosses, wording
 from omnia.knowledge.calendar import calendar_of
 from omnia.knowledge.catalog import FIGURE
+from omnia.knowledge.claims import Claim
 from omnia.knowledge.reader import Reader, Reading
 from omnia.knowledge.wording import Contents, Passage
 from omnia.values import Name, Value
@@ -103,14 +104,20 @@ class Lines:
             O.from_,
         )
         asked = reader.asking(record for record in readings if record not in in_view)
-        outdated, gone, glimpsed, covering = reader.solve("outdated", "gone", "glimpsed", "cover_story", asked=asked)
+        wanted = "outdated", "gone", "glimpsed", "cover_story", "unsaid"
+        outdated, gone, glimpsed, covering, unsaid = reader.solve(*wanted, asked=asked, viewer=[(reader.code,)])
+        self._unsaid = {session.terms.value(claim) for (claim,) in unsaid}
         self._cover_stories = {telling for (telling,) in covering}
         self._gone, self._glimpsed = {fact for (fact,) in gone}, {fact for (fact,) in glimpsed}
         self._outdated = set(outdated)
         events = [record for record, fields in self._fields.items() if fields[TYPE] == O.Event]
         self._contents = Contents(session, [*events, *self._gone])
         spelt = self._spelt_claims() if staging.spells_claims else {}
-        notes = {record: [*spelt.get(record, ()), *self._notes(record)] for record in readings}
+        taken = [(event, claim) for event in events for claim, _, _ in self._taken(event)]
+        self._glosses = glosses.sentences(reader, [*spelt.items(), *taken])
+        notes = {record: self._notes(record) for record in readings}
+        for record, claim in spelt.items():
+            notes[record] = [" (That is: ", *_embedded(self._glosses[record, claim]), ")", *notes[record]]
         rendered = dict(zip(notes, reader.render(list(notes.values())), strict=True))
         self._lines = {record: self._line(record, rendered[record]) for record in readings}
         # An earlier sight of what she now sees, or knows anyway, adds nothing.
@@ -122,7 +129,7 @@ class Lines:
     def __getitem__(self, record: int) -> Line:
         return self._lines[record]
 
-    def _spelt_claims(self) -> dict[int, Passage]:
+    def _spelt_claims(self) -> dict[int, Claim]:
         session = self._reader.session
         nodes = {
             record: session.terms.code(fields[O.claim])
@@ -131,7 +138,7 @@ class Lines:
         }
         worded = [record for record, _, _ in session.store.about(nodes, (O.text,))]
         loaded = claims.load(session.store, {nodes[record] for record in worded})
-        return {r: [" (That is: ", *_embedded(wording.sentence(session, loaded[nodes[r]])), ")"] for r in worded}
+        return {record: loaded[nodes[record]] for record in worded}
 
     def _date(self, fields: Mapping[Name, Value]) -> str:
         """What is of tick 0 is timeless, unless it says when it was."""
@@ -158,6 +165,8 @@ class Lines:
         text = f"{date}{lead_in(reading.parts)}{reading.text}{notes}"
         if reading.text == wording.NOTHING_TO_TELL and fields[TYPE] == O.Event:
             text = ""
+        if fields[TYPE] == O.Fact and fields.get(O.claim) in self._unsaid:
+            text = ""
         # A line break in a text must not pass for a heading or another entry.
         text = "\n  ".join(text.splitlines())
         return Line(record, section, text, (tick, cast(int, fields[O.order])), is_outdated, fields[TYPE] != O.Fact)
@@ -182,7 +191,11 @@ class Lines:
     def _notes(self, record: int) -> Passage:
         fields, parts = self._fields[record], self._readings[record].parts
         if fields[TYPE] == O.Event:
-            return self._event_notes(record, parts)
+            return [
+                piece
+                for claim, lead, verdict in self._taken(record)
+                for piece in (f" ({lead} that ", *_embedded(self._glosses[record, claim]), f"{verdict})")
+            ]
         if self._reader.is_narrator or "gist" in parts:
             is_owned = fields.get(O.intent) == O.Deceptive and record not in self._cover_stories
             return [" (This was a lie.)"] if is_owned else []
@@ -203,17 +216,18 @@ class Lines:
             else []
         )
 
-    def _event_notes(self, event: int, parts: Collection[str]) -> Passage:
-        """The claims that she took from an event, where its own words may not spell them out."""
-        session, fields = self._reader.session, self._contents.fields[event]
-        notes: Passage = []
+    def _taken(self, event: int) -> Iterator[tuple[Claim, str, str]]:
+        """The claims that she took from an event whose words may not spell them out, each with a lead and a mark."""
+        fields, parts = self._contents.fields[event], self._readings[event].parts
         for part, sense, words, lead in _TAKEN_FROM_EVENTS:
             for claim in self._contents.claims(event, sense) if part in parts else ():
                 is_outdated = part != "own words" and self._is_outdated(event, claim.node)
                 if is_outdated or words in fields:
-                    verdict = "" if not is_outdated else " That is outdated." if part == "sight" else f" {_REJECTED}"
-                    notes += [f" ({lead} that ", *_embedded(wording.sentence(session, claim)), f"{verdict})"]
-        return notes
+                    yield (
+                        claim,
+                        lead,
+                        "" if not is_outdated else " That is outdated." if part == "sight" else f" {_REJECTED}",
+                    )
 
 
 def _embedded(sentence: Passage) -> Passage:

@@ -49,6 +49,7 @@ _GIVEN = {
     "barred": Given(1),  # Record: the caller has given it a classification that is excluded
     "screened": Given(2),  # Agent, Record
     "lost": Given(2),  # Agent, Record
+    "glossed": Given(2),  # Record, Entity
     "span": Given(3, frozenset({1, 2})),  # Agent, Since, Until
     "horizon": Given(3, frozenset({2})),  # Agent, Moment, Turn
 }
@@ -59,7 +60,7 @@ _TABLED = (
     *("at_scene", "receives", "stirred", "reviewed", "sees", "loses", "owed"),
     *("question", "on_key", "on_slot", "verdict", "judged", "outdated", "secret", "heading", "heard_of"),
 )
-_RARE = ("lapse", "inactive", "withheld", "displaced_turned", "same", "unmasks", "disguised")
+_RARE = ("lapse", "inactive", "withheld", "displaced_turned", "same", "unmasks", "disguised", "moot")
 
 
 def _stored(table: schema.Table) -> Stored:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, cast
 
-from omnia.knowledge import indexing, words
+from omnia.knowledge import indexing, inflections, words
 from omnia.knowledge.memory import Memory
 from omnia.knowledge.reader import Reader, Reading
 from omnia.knowledge.replies import Found
@@ -67,7 +67,7 @@ def matches(reader: Reader, sought: Sequence[str], page: int) -> Iterator[Match]
             texts = {record: f"{text} {more}" for (record, text), more in zip(texts.items(), labels, strict=True)}
         for record in (record for record in records if record in texts):
             present = words.words(texts[record])
-            if all(words.occurrences(word, present) for word in distinct):
+            if all(inflections.occurrences(word, present) for word in distinct):
                 yield Match(record, readings[record], present)
 
 
@@ -75,6 +75,6 @@ def _score(sought: Sequence[str], present: list[str]) -> float:
     """BM25's term frequency and length, with a bonus for the exact phrase. Nothing outside the one text counts."""
     length = sum(len(word) / 2 if words.is_unspaced(word) else 1 for word in present)
     damping = 0.3 + 0.9 * length / _USUAL_LENGTH
-    counts = [words.occurrences(word, present) for word in dict.fromkeys(sought)]
+    counts = [inflections.occurrences(word, present) for word in dict.fromkeys(sought)]
     is_phrase = len(sought) > 1 and words.has_phrase(present, list(sought))
     return sum(count / (count + damping) for count in counts) + is_phrase

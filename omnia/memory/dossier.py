@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple, cast
 
 from omnia.graph.vocabulary import TYPE, O
-from omnia.knowledge import claims, history, summaries, wording
+from omnia.knowledge import claims, glosses, history, summaries, wording
 from omnia.knowledge.calendar import calendar_of
 from omnia.knowledge.catalog import ENTITY
 from omnia.knowledge.claims import Claim
@@ -84,9 +84,14 @@ def _words(reader: Reader, records: list[int]) -> tuple[int, list[Belied]]:
     grounds, _ = reader.read({ground for _, _, ground in belied})
     pairs = {(record, claim) for record, claim, ground in belied if ground in grounds}
     loaded = claims.load(session.store, {claim for _, claim in pairs})
+    spelt = glosses.sentences(reader, [(record, loaded[claim]) for record, claim in pairs])
     order = session.store.describe({record for record, _ in pairs}, O.order)
     clashes = [
-        Belied(record=_id(reader, record), claim=history.spelt(session, loaded[c]), text=_said(reader, loaded[c]))
+        Belied(
+            record=_id(reader, record),
+            claim=history.spelt(session, loaded[c]),
+            text=reader.render([spelt[record, loaded[c]]])[0],
+        )
         for record, c in sorted(pairs, key=lambda pair: (order[pair[0]][O.order], repr(loaded[pair[1]])))
     ]
     return len(said), clashes
@@ -103,6 +108,9 @@ def _beliefs(reader: Reader, on_file: list[tuple[int, ...]], who: Name) -> list[
         for s, p, o, sign, record in on_file
         if record in readings
     ]
+    # Under his name, what she was told of him by another name would join the two.
+    unsafe = glosses.misnamed(reader, [(record, claim) for claim, record in held])
+    held = [(claim, r) for claim, r in held if unsafe.isdisjoint((r, each) for each in glosses.entities_in(claim))]
     guesses = {
         claim.subject: [each.attitude for each in gained[reader.code, record] if each.attitude and each.claim == claim]
         for claim, record in held

@@ -85,7 +85,8 @@ def recall(
 def _by_words(reader: Reader, said: Mapping[str, str]) -> tuple[dict[str, float], list[int]]:
     """How much each stem tells, which is more the fewer of her records have it; and some records that have them."""
     stems = heapq.nlargest(_MOST_WORDS, reversed(list(said)), key=len)
-    tokens = {each: indexing.tokens_of(reader, sorted(topics.forms(said[each]))) for each in stems}
+    forms = {each: topics.forms(said[each]) | indexing.with_particles(reader, said[each]) for each in stems}
+    tokens = {each: indexing.tokens_of(reader, sorted(forms[each])) for each in stems}
 
     def having(groups: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], list[int]]:
         pages = {g: indexing.listed_under(reader, [tokens[each] for each in g], _MATCHES_A_WORD) for g in groups}

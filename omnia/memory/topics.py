@@ -1,8 +1,8 @@
-"""What a remark is about, in words. Its English is a help and no need: other languages match by whole words."""
+"""What a remark is about, in words. Its English and Korean are a help: other languages match by whole words."""
 
 import re
 
-from omnia.knowledge import words
+from omnia.knowledge import inflections, words
 
 _LONGEST = 500
 _EMPTY = frozenset(
@@ -19,7 +19,7 @@ _ENDING = re.compile(r"(?<=[a-z]{3})(ing|e[ds]?|(?<!s)s)\Z")
 
 
 def stem(word: str) -> str:
-    return _ENDING.sub("", word)
+    return min(inflections.nouns(_ENDING.sub("", word)), key=len)
 
 
 def stems(text: str) -> dict[str, str]:

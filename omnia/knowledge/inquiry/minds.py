@@ -1,5 +1,6 @@
 """`holdings`, `who_holds` and `compare`: what is in one mind, in all of them, and in two."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, cast
 
 from omnia.errors import OmniaError
@@ -54,11 +55,11 @@ def who_holds(session: Session, request: WhoHolds) -> Holders:
     agents = sorted(session.store.subjects(TYPE, O.Agent), key=lambda agent: agent.id)
     questions = [(mind, claim) for mind in (*agents, O.Narrator)]
     verdicts, judgements, grounds = put(session, tick, questions, "verdict", "judgement", "rests_on")
-    narration, verdict, value = Narration(session, tick), words(session, verdicts), session.terms.value
+    narration, verdict = Narration(session, tick), words(session, verdicts)
     moments = narration.moments(record for *_, record in grounds)
     latest = {
-        item: narration.stated(record, claim._replace(object=value(held), affirms=bool(to_json(value(sign)))))
-        for item, held, sign, record in sorted(grounds, key=lambda row: moments[row[3]])
+        item: narration.stated(record, _claim(session, stated)._replace(believers=claim.believers))
+        for item, *stated, record in sorted(grounds, key=lambda row: moments[row[-1]])
     }
     holders = [{"agent": agent.id, "verdict": verdict[n], **latest[n]} for n, agent in enumerate(agents) if n in latest]
     return Holders.model_validate({"holders": holders, "canon": words(session, judgements)[len(agents)]})
@@ -76,6 +77,8 @@ def compare(session: Session, request: Compare) -> Comparison:
         for each in _kept(session, tick, agent)
         if each.gain.claim and each.status == "current"
     }
+    (echoed,) = session.solve(tick, "echoed", viewer=[(session.terms.code(agent),) for agent in pair])
+    held.update(_claim(session, row) for row in echoed)
     listed = sorted(held, key=lambda claim: (claim.subject.id, claim.predicate.id, repr(claim)))
     questions = [(mind, claim) for claim in listed for mind in (*pair, O.Narrator)]
     verdict, canon = (words(session, rows) for rows in put(session, tick, questions, "verdict", "judgement"))
@@ -85,6 +88,11 @@ def compare(session: Session, request: Compare) -> Comparison:
         for n, claim in enumerate(listed)
     ]
     return Comparison.model_validate({"items": items})
+
+
+def _claim(session: Session, row: Iterable[int]) -> Claim:
+    subject, predicate, object_, sign = map(session.terms.value, row)
+    return Claim((), cast(Name, subject), cast(Name, predicate), object_, bool(to_json(sign)))
 
 
 def _as_held(claim: Claim, agent: Name) -> Claim:

@@ -48,8 +48,8 @@ def courses(session: Session, questions: list[Question]) -> dict[Question, list[
     for tick, asked in sorted(turning.items()):
         verdicts, grounds = put(session, tick, asked, "verdict", "rests_on")
         narration, verdict = Narration(session, tick), words(session, verdicts)
-        moments = narration.moments(row[3] for row in grounds)
-        records = {row[0]: narration.id(row[3]) for row in sorted(grounds, key=lambda row: moments[row[3]])}
+        moments = narration.moments(row[-1] for row in grounds)
+        records = {row[0]: narration.id(row[-1]) for row in sorted(grounds, key=lambda row: moments[row[-1]])}
         for n, (mind, claim) in enumerate(asked):
             bars = found.setdefault((mind, claim), [])
             if bars and bars[-1].until is None:

@@ -66,7 +66,7 @@ class Mind:
         rule = rules.derive("opinion", *key, self._sign, verdict)
         if rule is None:
             rule = rules.derive("fits", 0, *key, self._sign, rules.rows("step", None, verdict)[0][0])
-        deciding = None
+        deciding, template = None, _OUTCOMES.get(verdict, "{who} does not hold {claim}")
         if rule and rule.premise("on_key"):
             deciding = self._best(*self._key)
         elif rule and rule.premise("on_slot"):
@@ -81,9 +81,51 @@ class Mind:
             entries = self._entries(*self._key)
             mine = [e for e in entries if e.answer == self._sign or (verdict == "doubts" and e.tier == _DOUBTED)]
             children += case.some(False, mine, lambda entry: self._fate(entry, deciding))
-            children += self._failed_ways({entry.record for entry in mine})
-        outcome = _OUTCOMES.get(verdict, "{who} does not hold {claim}").format(who=self._who, claim=case.quoted(claim))
+            masked = self._under_guises()
+            children += [*masked, *self._failed_ways({entry.record for entry in mine}, is_explained=bool(masked))]
+            if verdict == "unknown" and any(self._has_forgotten(entry) for entry in mine):
+                template = "{who} has forgotten {claim}"
+        outcome = template.format(who=self._who, claim=case.quoted(claim))
         return verdict, case.step(verdict == "holds", f"at tick {case.tick}, {outcome}", rule, None, children)
+
+    def _has_forgotten(self, entry: Entry) -> bool:
+        is_past = entry.tick <= self._case.tick
+        return is_past and bool(self._case.now.rows("latest_transition", self._agent, entry.record, O.Forgotten))
+
+    def _under_guises(self) -> list[Step]:
+        """Where it is said of a guise and asked of its wearer, or the other way round, what keeps the two apart."""
+        case, claim, steps = self._case, self._claim, []
+        if claim.believers or self._agent == O.Narrator or case.now.rows("naming", claim.predicate):
+            return []
+        for guise, who in sorted(case.now.rows("has_worn", None, None), key=repr):
+            swapped = {guise: who, who: guise}
+            other = claim._replace(
+                subject=cast(Name, swapped.get(claim.subject, claim.subject)),
+                object=swapped.get(claim.object, claim.object),
+            )
+            if other == claim:
+                continue
+            twin = Mind(case, self._agent, other)
+            taken = [row[2] for row in case.now.rows("unmasks", self._agent, guise, None)]
+            apart = (
+                f"takes {case.name(guise)} for {case.name(taken[0])}, and not"
+                if taken
+                else f"does not take {case.name(guise)}"
+            )
+            apart = f"{apart} for {case.name(who)}"
+            if twin._rules.rows("current", *twin._mind, *twin._key, twin._sign, None):
+                if who not in taken:
+                    origin = twin._origin(cast(Entry, twin._best(*twin._key)))
+                    text = f"{self._who} holds {case.quoted(other)}, but {apart}"
+                    steps.append(case.step(False, text, case.rule("unmasks", None, None, None), None, origin))
+            elif events := [offer for offer in twin._offers(()) if case.sort(offer[0]) == "event"]:
+                hers = {entry.record for entry in twin._entries(*twin._key)}
+                if missed := [offer for offer in events if offer[0] not in hers]:
+                    also = "" if who in taken else f", and {apart}"
+                    text = f"{self._who} does not hold {case.quoted(other)} either{also}"
+                    ways = case.some(False, missed, lambda offer: self._unreached(*offer))
+                    steps.append(case.step(False, text, None, None, ways))
+        return steps
 
     def _other_values(self) -> list[Entry]:
         """The best entry of each of the claim's slots, where that is not the claim."""
@@ -184,7 +226,7 @@ class Mind:
         rows = {row[1:] for node in nodes for row in case.now.rows("offered_by", node, None, None, None)}
         return [(cast(Name, record), sense) for _, record, sense in sorted(rows, reverse=True)]
 
-    def _failed_ways(self, hers: set[Name]) -> list[Step]:
+    def _failed_ways(self, hers: set[Name], *, is_explained: bool) -> list[Step]:
         case, claim = self._case, self._claim
         offers = [offer for offer in self._offers(claim.believers) if offer[0] not in hers]
         ways = [offer for offer in offers if self._agent != O.Narrator and case.sort(offer[0]) in ("event", "fact")]
@@ -202,7 +244,11 @@ class Mind:
         if others := [case.name(case.link(record, O.holder) or case.link(record, O.to)) for record in theirs]:
             text = f"holdings and tellings so far give it to {listed(others)}, and not to {self._who}"
             steps.append(case.step(False, text, None, theirs[0]))
-        return steps if steps or hers else [case.step(False, "no Fact, event, holding or telling so far states it")]
+        return (
+            steps
+            if steps or hers or is_explained
+            else [case.step(False, "no Fact, event, holding or telling so far states it")]
+        )
 
     def _may_be_missed(self) -> bool:
         """Whether it is the kind of claim that missing something gives."""

@@ -1,6 +1,7 @@
 """Why an agent did or did not perceive an event. The stored triples say which, and perception.dl is asked again why."""
 
 import math
+from collections.abc import Collection
 from typing import TYPE_CHECKING, cast
 
 from omnia.datalog.proof_search import Search
@@ -12,6 +13,8 @@ from omnia.values import Name, Truth, Value
 
 if TYPE_CHECKING:
     from omnia.space.portals import Leg, Sense
+
+    Route = list[tuple[Value, Leg]]
 
 _ROLES: dict[Value, Name] = {O.Sight: O.seen_by, O.Sound: O.heard_by}
 VERBS: dict[Value, str] = {O.Sight: "see", O.Sound: "hear"}
@@ -62,19 +65,22 @@ class Scene:
         clear = agent in case.values(event, _ROLES[sense])
         if clear != bool(rules.rows("clear", event, agent, sense)):
             return [case.not_retraced(clear)]
-        if hindrance := blocked(case, rules, agent, sense):
-            return [hindrance]
+        # Whatever else stood in the way is named too, since to mend one thing alone would change nothing.
+        hindrances = list(filter(None, [blocked(case, rules, agent, sense)]))
         if present := rules.derive("at_scene", event, agent):
             if present.premise("position") is None:
                 there = case.step(True, f"{case.name(agent)} was its actor", present, event)
             else:
                 there = whereabouts(case, rules, agent, also=", and so at the scene")
-            return [there.model_copy(update={"rule": str(present.rule.where)}), *self._whisper(agent, sense)]
+            steps = [there.model_copy(update={"rule": str(present.rule.where)}), *self._whisper(agent, sense)]
+            return [*hindrances, *(step for step in steps if not (hindrances and step.holds))]
         away = whereabouts(case, rules, agent, also=f", and it happened {_at(case, case.values(event, O.at)[0])}")
+        if not (places := rules.rows("position", agent, None)):
+            return [*hindrances, _failing(away)]
         if hushed := rules.derive("hushed", event, sense):
-            return [away, case.step(False, "it was a whisper, which carries to no other space", hushed, event)]
-        places = rules.rows("position", agent, None)
-        return [away, *self._carried(agent, places[0][1], sense, clear)] if places else [_failing(away)]
+            hindrances.append(case.step(False, "it was a whisper, which carries to no other space", hushed, event))
+        carried = self._carried(agent, places[0][1], sense, "would have reached" if hindrances else "reached")
+        return [away, *hindrances, *(step for step in carried if not (hindrances and step.holds))]
 
     def seeming(self, agent: Value, sense: Value) -> list[Step]:
         """Why she did not seem to others to perceive it."""
@@ -100,54 +106,84 @@ class Scene:
             return [case.step(False, f"{whisper}, so {case.name(agent)} caught no words", kept, event)]
         return [case.step(True, whisper, hushed, event)]
 
-    def _carried(self, agent: Value, place: Value, sense: Value, clear: bool) -> list[Step]:
+    def _carried(self, agent: Value, place: Value, sense: Value, reached: str) -> list[Step]:
+        """How far the signal carried. A closed portal is blamed only if opening it would have made it clear."""
         case, rule = self._case, self._case.rule("clear", None, None, sense)
-        legs, closed = self._route(place, sense)
-        word = "sound" if sense == O.Sound else "sight"
+        word: Sense = "sound" if sense == O.Sound else "sight"
+        gain = perception.SHOUT_GAIN if self._shouted and sense == O.Sound else 1
+        closed = {row[1]: row[0] for row in self._rules.rows("canonical", None, None, O.is_open, None, Truth.FALSE)}
+        legs = self._route(place, word, closed)
         if not legs:
             return [case.step(False, "no portals lead from the one to the other", rule)]
-        portals = [case.session.terms.value(leg.passage.portal) for leg in legs]
-        for leg, portal in zip(legs, portals, strict=True):
-            if leg.backwards:
-                return [case.step(False, f"{case.name(portal)} is one-way, and leads the other way", rule)]
-            if not getattr(leg.passage, word):
-                return [case.step(False, f"{case.name(portal)} passes no {word}", rule)]
-            if not leg.passes:
-                return [
-                    case.step(False, f"{case.name(portal)} was closed, so it passed no sight", rule, closed[portal])
-                ]
-        gain = perception.SHOUT_GAIN if self._shouted and sense == O.Sound else 1
-        strength = min(1, gain * math.prod(leg.passes for leg in legs))
-        shut = [portal for portal in portals if portal in closed]
+        strength, who = _strength(legs, gain), case.name(agent)
+        signal = f"the {'shout' if gain > 1 else word}"
+        is_clear, opened = self._is_clear(strength), self._route(place, word, ())
+        shut = [] if is_clear else self._to_open(place, word, gain, closed, opened)
+        if not is_clear and not shut and not _strength(opened, gain):
+            portal, leg = next((portal, leg) for portal, leg in opened if not leg.passes)
+            fault = "is one-way, and leads the other way" if leg.backwards else f"passes no {word}"
+            return [case.step(False, f"{case.name(portal)} {fault}", rule)]
+        is_faint = self._reaches("faint_from", strength)
+        outcome = "clear" if is_clear else "too faint to make out" if is_faint else "too weak to notice"
+        through = f"through {listed(case.name(portal) for portal, _ in legs)}"
+        result = f"{signal} {reached} {who} at {strength:.3g}: {outcome}"
         if shut:
-            how = f"{listed(map(case.name, shut))} {'was' if len(shut) == 1 else 'were'} closed, so"
+            they = f"{listed(map(case.name, shut))} {'was' if len(shut) == 1 else 'were'} closed"
+            is_on_the_way = set(shut) <= {portal for portal, _ in legs}
+            text = f"{they}, so {result}" if is_on_the_way else f"{they}, and {through} {result}"
+            text = text if strength else f"{they}, so {'it' if len(shut) == 1 else 'they'} passed no {word}"
+        elif is_clear:
+            text = f"{through}, {result}"
+        elif (best := _strength(opened, gain)) > strength:
+            text = f"{who} was too far away: with every portal open, {signal} would have come at only {best:.3g}"
+            legs, closed = opened, {}
         else:
-            how = f"through {listed(map(case.name, portals))},"
-        faint = self._rules.rows("faint", self._event, agent, sense)
-        outcome = "clear" if clear else "too faint to make out" if faint else "too weak to notice"
-        text = f"{how} the {'shout' if gain > 1 else word} reached {case.name(agent)} at {strength:.3g}: {outcome}"
+            text = f"{who} was too far away: {through}, {result}"
 
-        def passing(pair: "tuple[Leg, Value]") -> Step:
-            leg, portal = pair
+        def passing(pair: "tuple[Value, Leg]") -> Step:
+            portal, leg = pair
             state = f" when closed, and {getattr(leg.passage, word):.3g} when open" if portal in closed else ""
             text = f"{case.name(portal)} passes {leg.passes:.3g} of {word}{state}"
-            return case.step(clear or portal not in closed, text, None, closed.get(portal))
+            return case.step(portal not in shut, text, None, closed.get(portal))
 
-        details = case.some(True, list(zip(legs, portals, strict=True)), passing) if len(legs) > 1 else []
+        details = case.some(True, legs, passing) if len(legs) > 1 and (strength or not shut) else []
         details += [case.step(True, "a shout doubles sound", None, self._event)] if gain > 1 else []
-        return [case.step(clear, text, rule, closed[shut[0]] if shut else None, details)]
+        return [case.step(is_clear, text, rule, closed[shut[0]] if shut else None, details)]
 
-    def _route(self, place: Value, sense: Value) -> "tuple[list[Leg], dict[Value, Value]]":
-        """The best way to a place, and the Fact by which each closed portal was closed."""
-        case, rules, code = self._case, self._rules, self._case.session.terms.code
+    def _is_clear(self, strength: float) -> bool:
+        return self._reaches("clear_from", strength)
+
+    def _reaches(self, threshold: str, strength: float) -> bool:
+        return round(100 * strength, 7) >= cast(int, self._rules.rows(threshold, None)[0][0])
+
+    def _to_open(
+        self, place: Value, word: "Sense", gain: float, closed: Collection[Value], opened: "Route"
+    ) -> list[Value]:
+        """Closed portals whose opening would have made it clear, with none to spare. Empty if no opening would."""
+
+        def is_enough(portals: Collection[Value]) -> bool:
+            return self._is_clear(_strength(self._route(place, word, set(closed).difference(portals)), gain))
+
+        needed = [portal for portal, _ in opened if portal in closed] if self._is_clear(_strength(opened, gain)) else []
+        for portal in list(needed):
+            if is_enough(rest := [each for each in needed if each != portal]):
+                needed = rest
+        return needed
+
+    def _route(self, place: Value, word: "Sense", closed: Collection[Value]) -> "Route":
+        """The best way to a place, were just these portals closed."""
+        case, rules, terms = self._case, self._rules, self._case.session.terms
         with case.visiting(self._version):
             portals = case.session.from_declarations(perception.portal_map)
         if portals is None:
-            return [], {}
-        closed = {row[1]: row[0] for row in rules.rows("canonical", None, None, O.is_open, None, Truth.FALSE)}
+            return []
         origin, target = rules.rows("origin", self._event, None)[0][1], rules.rows("space", place, None)[0][1]
-        word: Sense = "sound" if sense == O.Sound else "sight"
-        return portals.route(code(origin), code(target), word, set(map(code, closed))), closed
+        legs = portals.route(terms.code(origin), terms.code(target), word, set(map(terms.code, closed)))
+        return [(terms.value(leg.passage.portal), leg) for leg in legs]
+
+
+def _strength(route: "Route", gain: float) -> float:
+    return min(1, gain * math.prod(leg.passes for _, leg in route))
 
 
 def _failing(step: Step) -> Step:

@@ -11,7 +11,7 @@ export const VERDICTS = {
   doubts: ["doubts", "doubts it"],
   withheld: ["suppressed", "has it suppressed"],
   future: ["not yet", "does not hold it yet"],
-  unknown: ["unknown", "has no way to know"],
+  unknown: ["unknown", "does not hold it"],
 };
 
 export const chip = (verdict) => h("span.verdict", { "data-verdict": verdict }, VERDICTS[verdict][0]);
