@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from omnia import World
 from omnia.cli.claims import parse_claim
 from tests.conftest import OMNIA, holding, json_lines
 
@@ -163,3 +165,16 @@ def test_undo_goes_back_write_by_write_and_log_shows_the_branches(saved, omnia):
 def test_a_bad_option_is_json_too(omnia):
     result = omnia("context", "drowned-lantern", "--tick", "-1", "--json")
     assert (result.exit_code, json.loads(result.stdout)["error"]["code"]) == (2, "invalid")
+
+
+def test_the_streams_are_utf8_whatever_the_locale(saved):
+    with World.open(saved) as world:
+        world.commit(tick=0, records=[{"kind": "holding", "holder": "una", "text": "凛 is here."}])
+
+    def run(*args, typed=""):
+        environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+        done = subprocess.run([*OMNIA, *args], input=typed.encode(), capture_output=True, env=environment)
+        return (done.stdout + done.stderr).decode()
+
+    assert "凛 is here." in run("context", saved, "--holder", "una")
+    assert ":凛 is not declared" in run("shell", saved, typed="\ufeffmay_know(:凛, R)\r\n")

@@ -83,7 +83,7 @@ def test_a_front_ends_card_stays_out_of_her_prompt_and_the_conversation_goes_in(
     ("fields", "words"),
     [
         ({"messages": [*QUESTION, {"role": "assistant", "content": "Well,"}]}, "must be the user's"),
-        ({"messages": [{"role": "user", "content": [{"type": "image_url"}]}]}, "should be 'text'"),
+        ({"messages": [{"role": "user", "content": [{"type": "image_url"}]}]}, "with some text"),
         ({"n": 2}, "n should be"),
         ({"holder": "silas"}, "takes no holder"),
         ({"show": ["lamp"]}, "Name the asker"),

@@ -12,7 +12,7 @@ from omnia.cli import main
 from omnia.knowledge.calls import OPS
 from omnia.llm import Models
 from omnia.server.offering import offer
-from omnia.server.tools import server
+from omnia.server.tools import _tool, server
 from tests.conftest import OMNIA, holding, known_to_una
 from tests.test_server import examples
 
@@ -82,3 +82,11 @@ def test_the_guide_lets_a_client_play(omnia, tmp_path):
     assert played["view"]["place"] == "the hall"
     with Game.resume(arguments[1]) as game:
         assert next(game.transcript()).prose == "go to the hall"
+
+
+def test_google_genai_can_read_every_tool(world):
+    from google.genai._mcp_utils import mcp_to_gemini_tool
+
+    for name, call in offer(world, Models()).calls.items():
+        (declared,) = mcp_to_gemini_tool(_tool(name, call)).function_declarations
+        assert declared.name == name

@@ -159,3 +159,41 @@ def test_a_save_is_served_as_it_was_played_unless_options_say_otherwise(omnia):
         code, played = play("--config", "roles.toml")
         assert (code, played["turns"][-1]["prose"]) == (200, "(The tide is late.)")
         assert model.seen[-1].body["model"] == "large"
+
+
+def test_another_players_request_gives_no_view_of_the_first(lantern):
+    client = client_of(lantern, player="marta")
+    assert client.post("/v1/play", json={"actor": "marta", **GREETING}).json()["view"]["name"] == "Marta"
+    for op, fields in (("play", {"actor": "silas", **GREETING}), ("retry_turn", {}), ("undo_turn", {})):
+        reply = client.post(f"/v1/{op}", json=fields).json()
+        assert (reply["view"], reply["news"]) == (None, [])
+    assert client.post("/v1/view", json={"holder": "silas"}).json()["view"]["name"] == "Silas"
+
+
+class Hung:
+    """A model that answers nobody until it is told to."""
+
+    def __init__(self):
+        self.waiting, self.go = threading.Semaphore(0), threading.Event()
+
+    def __call__(self, request):
+        self.waiting.release()
+        self.go.wait(120)
+        return "Hm."
+
+
+def test_hung_models_leave_threads_for_reads(lantern):
+    hung, many = Hung(), 45
+    chat = {"model": "bram", "messages": [{"role": "user", "content": "Well?"}]}
+    client = client_of(lantern, Scripted({"actor": [hung] * 2 * many}, otherwise=Mock()))
+    with client, ThreadPoolExecutor(2 * many + 1) as pool:
+        try:
+            slow = [pool.submit(client.post, "/v1/chat/completions", json=chat) for _ in range(many)]
+            slow += [pool.submit(client.post, "/v1/play") for _ in range(3)]
+            assert all(hung.waiting.acquire(timeout=60) for _ in range(many + 1))
+            for op, fields in (("query", {"goal": "now(T)"}), ("view", {"holder": "marta"})):
+                assert pool.submit(client.post, f"/v1/{op}", json=fields).result(30).status_code == 200
+            assert pool.submit(client.get, "/v1/models").result(30).status_code == 200
+            assert not any(each.done() for each in slow)
+        finally:
+            hung.go.set()

@@ -1,10 +1,12 @@
 """The studio's game, without a browser."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 from omnia.llm import ModelError, Scripted
 from omnia.llm.mock import Mock
 from omnia.server.studio.playing import Table
+from tests.test_server_play import Hung
 from tests.test_studio import Studio, folder  # noqa: F401
 
 
@@ -79,3 +81,16 @@ def test_a_game_is_of_the_unsaved_texts_and_is_replaced_only_on_purpose(folder):
 def test_the_command_refuses_a_provider_before_it_serves(omnia):
     result = omnia("studio", "harrow-house", "--port", "0", "--provider", "gemeni")
     assert (result.exit_code, "Did you mean gemini" in result.output) == (2, True)
+
+
+def test_a_hung_model_keeps_no_read_waiting():
+    hung = Hung()
+    seat = Seat("talking-room", None, hung)
+    with ThreadPoolExecutor() as pool:
+        try:
+            turn = pool.submit(seat, "turn")
+            assert hung.waiting.acquire(timeout=60)
+            assert pool.submit(seat, "scene").result(30)["turns"] == []
+            assert not turn.done()
+        finally:
+            hung.go.set()

@@ -44,7 +44,7 @@ def shell(path: str, tick: int | None, as_of: int | None, as_json: bool, **setti
             _converse(conversation)
         return
     for line in sys.stdin.buffer:
-        _hear(conversation, line.decode(errors="replace").rstrip("\r\n"))
+        _hear(conversation, line.decode("utf-8-sig", errors="replace").rstrip("\r\n"))
         if conversation.is_over:
             return
     _hear(conversation, "")

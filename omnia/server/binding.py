@@ -42,7 +42,7 @@ _ALLOWED: dict[str, tuple[Collection[str], type[Reply]]] = {
     "play": (("prose",), Scene),
 }
 # Chat has no asker and shows her nothing, so no guard of hers can open.
-_IN_CHAT = ("tick", "question", "history")
+_IN_CHAT = ("tick", "question", "history", "overheard")
 _FAILURES: dict[Code, str] = {
     "model": "the model gave nothing that may be used. Try again.",
     "storage": "the world cannot be used just now. The server's log says why.",
@@ -59,7 +59,8 @@ def bound(service: Service, holder: str, now: Callable[[], int]) -> Service:
         return replace(call, request=request, reply=reply, run=partial(_run, call, request, reply, holder, now))
 
     calls = {name: narrowed(service.calls[name], *allowed) for name, allowed in _ALLOWED.items()}
-    return Service(calls, lambda: [holder], narrowed(service.voice, _IN_CHAT, Words), is_bound=True)
+    voice = narrowed(service.voice, _IN_CHAT, Words)
+    return Service(calls, lambda: {holder: service.characters().get(holder, holder)}, voice, is_bound=True)
 
 
 def _with_only(request: type[Shape], allowed: Collection[str]) -> type[Shape]:

@@ -43,8 +43,8 @@ class Service:
     """All that HTTP, chat and MCP can reach. None of them sees the world itself."""
 
     calls: Mapping[str, Call]
-    # The ids of those whom chat may voice, and the `ask` by which it does.
-    characters: Callable[[], list[str]]
+    # The labels, by id, of those whom chat may voice, and the `ask` by which it does.
+    characters: Callable[[], dict[str, str]]
     voice: Call
     # It is one character's eyes.
     is_bound: bool = False

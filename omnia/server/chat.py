@@ -4,7 +4,6 @@ import re
 import time
 import uuid
 from collections.abc import Iterator
-from itertools import groupby
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request, Response
@@ -14,8 +13,10 @@ from pydantic_core import to_json
 from omnia.errors import OmniaError, brief
 from omnia.knowledge.replies import Reply
 from omnia.knowledge.shapes import Flag, Id, Natural, Shape, Text, field_names, validated
+from omnia.server import messages
 from omnia.server.bodies import json_reply, parsed
-from omnia.server.calls import Fields, Forbidden, Service
+from omnia.server.calls import Forbidden, Service
+from omnia.server.messages import Message
 from omnia.server.threads import in_thread
 from omnia.values import nfc
 
@@ -34,8 +35,10 @@ class _Lenient(Shape):
 
 
 class ChatPart(_Lenient):
-    type: Literal["text"]
-    text: Text
+    """One that is no text, such as an image, is skipped."""
+
+    type: Text
+    text: Text = ""
 
 
 def _as_parts(content: Any) -> Any:
@@ -44,13 +47,14 @@ def _as_parts(content: Any) -> Any:
 
 class ChatMessage(_Lenient):
     role: Literal["user", "assistant", "system", "developer", "tool", "function"]
+    name: Text | None = None
     content: Annotated[list[ChatPart], BeforeValidator(_as_parts, json_schema_input_type=str | list[ChatPart])] = Field(
         default_factory=list
     )
 
     @property
     def text(self) -> str:
-        return "\n".join(part.text for part in self.content).strip()
+        return "\n".join(part.text for part in self.content if part.text).replace("\r\n", "\n").strip()
 
 
 class ChatRequest(_Lenient):
@@ -104,17 +108,13 @@ class ChatCompletion(Reply):
     usage: ChatUsage = Field(default_factory=ChatUsage)
 
 
-def _asking(request: ChatRequest) -> Fields:
-    """The fields of `ask`. A system message is dropped: it is a front end's card or lore, and she may not hold it."""
-    spoken = [message for message in request.messages if message.role in ("user", "assistant") and message.text]
-    if not spoken or spoken[-1].role != "user":
-        raise OmniaError("invalid", "the last message must be the user's, with some text. She continues no reply.")
-    texts = ["\n".join(each.text for each in run) for _, run in groupby(spoken, key=lambda message: message.role)]
-    # So is a greeting, which is the card's too.
-    *earlier, question = texts[spoken[0].role == "assistant" :]
-    history = [{"question": asked, "answer": said} for asked, said in zip(earlier[::2], earlier[1::2], strict=True)]
+def _text(service: Service, request: ChatRequest) -> str:
+    roles = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
+    said = [Message(roles[each.role], each.name, each.text) for each in request.messages if each.role in roles]
+    if messages.is_a_chore(said):
+        return "{}"
     extras = request.model_dump(include={"tick", "from_", "show"}, exclude_none=True)
-    return {"holder": request.model, "question": question, "history": history, **extras}
+    return str(service.voice.run(messages.asking(said, request.model, service.characters()) | extras)["text"])
 
 
 def _events(completion: ChatCompletion) -> Iterator[bytes]:
@@ -135,7 +135,7 @@ def _complete(service: Service, body: bytes) -> Response:
         raise OmniaError("invalid", f"chat takes no {wrong[0]}. Name her as the model, and the time as `tick`.")
     request = validated(ChatRequest, fields)
     # The whole answer is checked before a byte is sent: a retry may replace any of it, and a failure needs its status.
-    text = service.voice.run(_asking(request))["text"]
+    text = _text(service, request)
     completion = ChatCompletion(
         id=f"chatcmpl-{uuid.uuid4().hex}",
         created=int(time.time()),

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from omnia.graph.vocabulary import TYPE, O
+from omnia.graph.vocabulary import O
 from omnia.llm import Models
+from omnia.server import screening
 from omnia.server.binding import bound
 from omnia.server.calls import Service, call_of, ops
 from omnia.server.turns import Turns
@@ -59,17 +60,20 @@ def offer(world: World, models: Models, *, holder: str | None = None, read_only:
             request = request.model_copy(update={"budget": budget})
         return asking.answer(session, models, request)
 
-    def characters() -> list[str]:
+    def chat(request: Question) -> Answer:
+        return ask(screening.screened(session, request, is_bound=holder is not None))
+
+    def characters() -> dict[str, str]:
         with session.reading():
-            return sorted(agent.id for agent in session.store.subjects(TYPE, O.Agent))
+            return screening.cast_of(session)
 
     def now() -> int:
         with session.reading():
             return clock.now(session).tick
 
     # Even with no asker, a world file keeps the calls to models.
-    voice = call_of(ask, writes=True)
-    service = Service({**ops(world), "ask": voice, **turns.calls()}, characters, voice)
+    calls = {**ops(world), "ask": call_of(ask, writes=True), **turns.calls()}
+    service = Service(calls, characters, call_of(chat, writes=True))
     if holder is not None:
         service = bound(service, holder, now)
     if read_only:

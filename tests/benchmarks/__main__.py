@@ -187,7 +187,7 @@ def closure_against_sqlite(folder, nodes):
     edges = [(n, n + 1) for n in range(nodes - 1)]
     rules = " ".join(f"e({a}, {b})." for a, b in edges) + " p(X, Y) :- e(X, Y). p(X, Z) :- p(X, Y), e(Y, Z)."
     closure = "WITH RECURSIVE p(x, y) AS (SELECT x, y FROM e UNION SELECT p.x, e.y FROM p JOIN e ON e.x = p.y)"
-    with World.create(folder / "empty.omnia") as world, closing(sqlite3.connect(":memory:")) as db:
+    with World.create(folder / "empty.omnia", max_seconds=600) as world, closing(sqlite3.connect(":memory:")) as db:
         db.executescript(
             "PRAGMA temp_store = MEMORY; CREATE TABLE e(x INTEGER, y INTEGER, PRIMARY KEY(x, y)) WITHOUT ROWID"
         )
