@@ -21,6 +21,7 @@ from omnia.knowledge.session import Session
 
 # The Python that has a say in what the tables hold: the search index's tokens, and the sentences that it lists.
 CODE = (derived, forward, indexing, wording, words, sys.modules[__name__])
+_IMPORTS = (ast.Import, ast.ImportFrom)
 
 
 @functools.cache
@@ -57,15 +58,19 @@ def _source(module: ModuleType) -> str:
     return cast(InspectLoader, module.__loader__).get_source(module.__name__) or ""
 
 
-def _of_code(node: ast.AST) -> Iterator[object]:
+def _of_code(tree: ast.AST) -> Iterator[object]:
     """As `ast.dump`, less docstrings and imports, and alike in every version of Python."""
-    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    if is_docstring or isinstance(node, ast.Import | ast.ImportFrom):
-        return
-    yield type(node).__name__
-    yield from (value for _, value in ast.iter_fields(node) if isinstance(value, str | bytes | int | float))
-    for child in ast.iter_child_nodes(node):
-        yield from _of_code(child)
+    ahead: list[object] = [tree]
+    while ahead:
+        part = ahead.pop()
+        if isinstance(part, list):
+            ahead += part
+        elif not isinstance(part, ast.AST):
+            if part is not None:
+                yield part
+        elif not isinstance(part, _IMPORTS) and not (isinstance(part, ast.Expr) and type(part.value) is ast.Constant):
+            yield type(part).__name__
+            ahead += [getattr(part, name, None) for name in part._fields]
 
 
 def is_current(store: Store) -> bool:
