@@ -153,6 +153,15 @@ def test_a_copy_keeps_any_cover_and_her_own_entries_stay_hers(omnia, cover, hold
     assert (CAVE in hers.values()) == holds and own["content"] in hers.values()
 
 
+def test_every_reworded_copy_in_a_large_book_is_found(omnia):
+    texts = [f"The SECRET of house {n} is kept by {n * 7919} in the cave below the cliff." for n in range(200)]
+    copies = ({"id": 900 + n, "content": text.replace("kept", "held")} for n, text in enumerate(texts))
+    filtered = book({"content": TIDE}, *({"content": text, "characterFilter": {"names": ["Jory"]}} for text in texts))
+    imported(omnia, {"Tilda.json": tilda(*copies), "Coast.json": filtered})
+    hers = " ".join(views("tilda")[0].values())
+    assert TIDE in hers and "SECRET" not in hers
+
+
 def test_the_author_is_told_of_a_copy_that_comes_alone(omnia):
     reply = imported(omnia, {"Tilda.json": tilda({"content": CAVE})})
     assert 'a copy of the lorebook "Coast", and a copy is saved without its filters' in notes(reply, "changed")

@@ -71,3 +71,12 @@ def test_invisible_characters_may_stand_in_texts_comments_and_words():
 def test_a_relative_iri_is_resolved(base, reference, iri):
     (statement,) = parsed(f"@base <{base}> . @prefix p: <{reference}> . p: <urn:a:b> <{reference}> .")
     assert (statement[0].term, statement[2].term) == (iri, iri)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("", "is empty"), ('{"@id":\xa0"a"}', "no-break space"), ("{“@id”: 1}", "quotation mark")]
+)
+def test_what_is_not_json_is_named_in_json_ld_too(tmp_path, text, words):
+    (tmp_path / "w.jsonld").write_text(text, "utf-8")
+    with pytest.raises(OmniaError, match=words):
+        World.open(tmp_path / "w.jsonld")

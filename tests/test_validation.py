@@ -213,6 +213,8 @@ TABLE = [
     (MASKED.replace(":bo :took :box", ":ann :took :bo"), None),
     (MASKED.replace(":bo :took :box", ":bo :took :bo"), None),
     (f"{MASKED.replace('o:does', 'o:shows')} :bo :took :box .", None),
+    (f"{MASKED} :bo :took :bag . [] a o:Holding ; o:holder :ann ; o:claim ( :mask :took :bag ) .", None),
+    (f"{MASKED} :cy :took :bo . [] a o:Holding ; o:holder :ann ; o:claim ( :cy :took :mask ) .", None),
     (f"{MASKED}\n:bo :took :bag .", ("unlearnable-secret", 1, "bo took bag")),
     (
         f"{MASKED} [] a o:Fact ; o:tick 2 ; o:claim ( :bo o:located-in :bag ) ; o:visibility o:Private ; "

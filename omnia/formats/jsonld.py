@@ -10,6 +10,7 @@ from rdflib.plugins.parsers.jsonld import to_rdf
 
 from omnia.errors import OmniaError
 from omnia.formats.report import Report
+from omnia.formats.text import not_json
 from omnia.formats.turtle import BASE, Blank, Iri, Placed, Statement, Tagged, Term, typed_value
 
 _STRING = re.compile(r'("@?id"\s*:\s*)?("(?:[^"\\]|\\.)*")')
@@ -25,9 +26,7 @@ def parse(text: str, report: Report, start: int) -> list[Statement]:
             warnings.simplefilter("ignore", DeprecationWarning)
             to_rdf(data, dataset, base=BASE, version=1.1)
     except json.JSONDecodeError as error:
-        raise report.error(
-            start + error.lineno, f"this is not JSON: {error.msg}. Mend it here or just above.", "syntax"
-        ) from None
+        raise report.error(start + error.lineno, not_json(error), "syntax") from None
     except OmniaError:
         raise
     except Exception:

@@ -1,5 +1,6 @@
 """Read a text file that a person saved."""
 
+import json
 import os
 import unicodedata
 from pathlib import Path
@@ -18,6 +19,18 @@ def is_source(path: Path) -> bool:
 def named(character: str) -> str:
     """For one that cannot be seen, or that looks like another."""
     return f"{unicodedata.name(character, 'control character').lower()} (U+{ord(character):04X})"
+
+
+def not_json(error: json.JSONDecodeError) -> str:
+    found, near = error.doc[error.pos : error.pos + 1], error.doc[error.pos : error.pos + 20].partition("\n")[0].strip()
+    if not error.doc.strip():
+        return "this is empty. Export it again."
+    if not found.isascii() and not found.isalnum():
+        return f"this is not JSON: column {error.colno} has a {named(found)}. Type plain spaces and quotes."
+    return (
+        f"this is not JSON, at column {error.colno} ({f'near {near!r}' if near else 'the end'}). "
+        "Look here and just before for a comment, a comma too many or too few, or a missing quote or bracket."
+    )
 
 
 def read_text(path: Path) -> str:

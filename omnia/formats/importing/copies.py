@@ -1,8 +1,10 @@
 """Which entries of a card's book are copies of a lorebook's. A card is saved with such a copy, less its filters."""
 
+import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from omnia.formats.importing.audience import is_filtered
@@ -15,6 +17,8 @@ _RUN = 5
 # The share of the shorter text that the two must have in common: in a book that is known to be a copy, and in any.
 _ALIKE_IN_A_COPY = 0.5
 _ALIKE = 0.8
+# A text is compared with the few that share its rarer runs, and not with the whole book.
+_MOST_COMPARED = 8
 
 
 class Original(NamedTuple):
@@ -94,9 +98,10 @@ class Shelved:
 
     def _alike(self, gist: str, share: float) -> list[str]:
         (having, sizes), runs, common = self._index, _runs(gist), Counter[str]()
-        for run in runs:
-            common.update(having.get(run, ()))
-        return [key for key, count in common.items() if count >= share * min(len(runs), sizes[key])]
+        common.update(chain.from_iterable(having.get(run, ())[:_MOST_COMPARED] for run in runs))
+        shorter = {key: min(len(runs), sizes[key]) for key in common}
+        likeliest = heapq.nlargest(_MOST_COMPARED, sorted(common), key=lambda key: common[key] / shorter[key])
+        return [key for key in likeliest if len(runs & _runs(self._gists[key])) >= share * shorter[key]]
 
 
 def originals_of(card: Card, shelf: Sequence[Shelved]) -> dict[str, list[Original]]:

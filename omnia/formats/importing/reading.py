@@ -10,7 +10,7 @@ from omnia.formats.importing.containers import unpacked
 from omnia.formats.importing.scenario_shapes import Scenario
 from omnia.formats.importing.shapes import folded, is_blank, unknown_fields, validated
 from omnia.formats.importing.tavern_shapes import Book, Card, NovelBook, RisuBook
-from omnia.formats.text import named
+from omnia.formats.text import not_json
 from omnia.graph import files
 from omnia.values import nfc
 
@@ -61,15 +61,7 @@ def _parse(raw: bytes, file: str) -> Any:
     try:
         return json.loads(raw, object_pairs_hook=unrepeated, strict=False)
     except json.JSONDecodeError as error:
-        near = error.doc[error.pos : error.pos + 20].partition("\n")[0].strip()
-        problem = (
-            f"this is not JSON, at column {error.colno} ({f'near {near!r}' if near else 'the end'}). "
-            "Look here and just before for a comment, a comma too many or too few, or a missing quote or bracket."
-        )
-        if not (found := error.doc[error.pos : error.pos + 1]).isascii() and not found.isalnum():
-            problem = f"this is not JSON: column {error.colno} has a {named(found)}. Type plain spaces and quotes."
-        problem = problem if error.doc.strip() else "this is empty. Export it again."
-        raise OmniaError("invalid", problem, Location(file, error.lineno)) from None
+        raise OmniaError("invalid", not_json(error), Location(file, error.lineno)) from None
     except UnicodeError:
         problem = "this is neither a PNG nor JSON in UTF-8, nor a CHARX. Export it as one of those."
         raise OmniaError("invalid", f"{file}: {problem}") from None
@@ -94,7 +86,7 @@ def _model(data: Any, root: str, file: str) -> type[Scenario | Card | Book]:
         return Scenario
     if "lorebookversion" in keys:
         return NovelBook
-    if "data" in keys and data.get("type") == "risu":
+    if keys & {"type", "ver"} and isinstance(data.get("data"), list) and not keys & {"entries", *_OF_A_CARD}:
         return RisuBook
     # A lorebook may have a description too. Anything more makes it a card, whose lore is not for everyone.
     if "entries" in keys and not keys & (_OF_A_CARD - {"description"}):
