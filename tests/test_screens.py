@@ -132,6 +132,15 @@ def test_it_is_as_if_it_never_was(built, secret, cover, read):
         assert read(bare) != read(never)
 
 
+@pytest.mark.parametrize("cover", [{"guards": ["shame"]}, {"classification": "spoiler"}])
+def test_a_covered_disguise_does_not_say_who_wears_it(built, cover):
+    donning = {"kind": "fact", "claim": ["ines", "appears-as", "fox"], "allow": ["ines"]}
+    for fields, is_told in (({}, True), (cover, False)):
+        with built([STAGE, *OPEN, commit(donning | fields)]) as world:
+            text = world.context(holder="ines", tick=1, listeners=["rui"], exclude=["spoiler"]).text
+        assert [each in text for each in ("disguised", "really", "(as the Fox)")] == [is_told] * 3
+
+
 def test_a_candidates_own_classification_keeps_its_name_out_too(built):
     with built([STAGE, *OPEN, *SECRETS["a name"]({})]) as world:
         candidates = [{"record": "it", "classification": "spoiler"}, {"record": "bow"}]
