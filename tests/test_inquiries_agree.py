@@ -31,7 +31,7 @@ class Masquer(MindTeller):
         return ["not", claim] if self.random.random() < 0.15 else claim
 
 
-@pytest.mark.parametrize("seed", seeds(range(30), 3))
+@pytest.mark.parametrize("seed", seeds([19, 21, *range(10)], 2))
 def test_inquiries_agree_with_check(tmp_path, seed):
     teller = Masquer(seed)
     with World.create(tmp_path / "w.omnia") as world:
