@@ -18,7 +18,8 @@ from omnia import Game, OmniaError, World, bundled
 from omnia.knowledge.calendar import DAY, HOUR, Calendar
 from omnia.llm import Completion, ModelError, Scripted
 from omnia.llm.mock import Mock
-from omnia.story import audit, extractor
+from omnia.story import audit
+from omnia.text import sentences
 from tests import loopback
 from tests.conftest import OMNIA
 from tests.stages import PLANTED, attempt, canon, claims, delta, fact, house, prompts, scripted, story_of
@@ -266,6 +267,37 @@ def test_what_is_undone_or_retried_leaves_nothing():
         Game(world).retry()
 
 
+@pytest.mark.parametrize("failure", [ModelError("down"), KeyboardInterrupt()])
+def test_a_retry_that_fails_changes_nothing(failure):
+    with house() as world:
+        game = Game(world, player="ann", provider=scripted(actor=['"Aye." *takes the lamp*', failure, '"Nay."']))
+        game.play('"Good day."')
+        game.play()
+        before = world.version, story_of(game), game.view(), game.next_actor
+        with pytest.raises(type(failure)):
+            game.retry()
+        assert (world.version, story_of(game), game.view(), game.next_actor) == before
+        assert (game.retry().number, canon(world, "lamp", "located-in")) == (2, ["hall"])
+        assert [each.fault for each in audit.audit(world._session) if each.fault] == []
+        assert (game.undo(), game.turn) == (2, 0)
+
+
+@pytest.mark.parametrize("who", ["ann", "bob"])
+def test_the_helpless_neither_ask_nor_answer(who):
+    with house(fact(who, "is-stunned")) as world, pytest.raises(OmniaError, match=f"{who} cannot act"):
+        package.ask(world, "Are you well?", holder="bob", from_="ann")
+
+
+def test_a_follow_up_keeps_its_lore_and_a_long_exchange_is_shortened():
+    lore = {"kind": "fact", "text": "The Grey Tower was built by Osk.", "allow": ["world"], "keywords": ["Grey Tower"]}
+    with house(lore) as world:
+        world.commit(tick=1, records=[{**lore, "text": f"Filler {n} " * 20, "keywords": []} for n in range(60)])
+        model = scripted(actor=["Hm."])
+        history = [{"question": f"{'word ' * 1500}Tell me of the Grey Tower.", "answer": "Quite."}]
+        package.ask(world, "And who made it?", holder="bob", history=history, provider=model)
+    assert all(each in model.requests[0].prompt for each in ("Osk", "Quite.", "word word", "…"))
+
+
 def test_an_undo_during_a_call_voids_the_turn():
     with house() as world:
         game = Game(world)
@@ -355,6 +387,9 @@ def test_max_calls(most):
         assert set(Counter(call.turn for call in game.calls()).values()) == {most}
         assert len(model.requests) == 2 * most
         assert "spy" not in turns[0].beats[0].text
+        assert ("Hello" in turns[0].beats[0].text) == (most > 1)
+        assert "over max_calls: the mock played the architect" in turns[0].notes
+        assert ("over max_calls: no call was left to check her lines" in turns[0].notes) == (most == 1)
 
 
 def test_goals_follow_her_beliefs_and_whims_come_and_go():
@@ -477,7 +512,7 @@ def test_a_save_cannot_choose_a_distant_server(tmp_path):
 
 def test_sentences():
     text = 'Mr. Ash paid 3.5 crowns. Did he?! "No." Well…\nso it goes 你好。再见'
-    assert extractor.sentences_of(text) == [
+    assert sentences.of(text) == [
         *("Mr. Ash paid 3.5 crowns.", "Did he?!", '"No."', "Well…", "so it goes 你好。", "再见")
     ]
-    assert len(extractor.sentences_of(".a" * 20_000 + "." * 20_000 + "b")) == 1
+    assert len(sentences.of(".a" * 20_000 + "." * 20_000 + "b")) == 1

@@ -39,6 +39,8 @@ DEEDS = {
     "give to a guise": ("pays the monk", [("lamp", IN, "monk")], DISGUISED, None),
     "by her own name": ("pays Deirdre", [("lamp", IN, "dee")], DISGUISED, "You cannot reach Deirdre."),
     "the guise, by that name": ("lights Deirdre", [("monk", "is-lit")], DISGUISED, "You cannot reach a hooded monk."),
+    "pull him out": ("pulls Bob out", [("box", OPEN), ("bob", IN, "hall")], [fact("bob", IN, "box")], None),
+    "search elsewhere": ("searches the attic", [], [], "You cannot reach the attic."),
     "move him": ("shoves Bob", [("bob", IN, "nook")], [], ""),
     "cross the room": ("goes to the nook", [("ann", IN, "nook")], [], None),
     "go up": ("goes up", [("ann", IN, "attic")], [], None),
@@ -176,6 +178,95 @@ def test_one_who_is_hidden_stays_so():
         assert "Ann scratches her nose." in game.news("ann")
 
 
+FLUSHES = {
+    "opens the box": [delta("box", OPEN)],
+    "searches the box": [],
+    "reaches in": [delta("bob", IN, "hall")],
+}
+
+
+@pytest.mark.parametrize("prose", FLUSHES)
+def test_one_who_hides_in_a_thing_is_found_by_looking_in_it(prose):
+    with house(fact("bob", IN, "box"), fact("box", OPEN)) as world:
+        assert Game(world).view("ann").present == []
+        attempt(world, prose, *FLUSHES[prose])
+        assert Game(world).view("ann").present == ["Bob"]
+
+
+def _called(holder, entity, name):
+    return {"kind": "holding", "holder": holder, "claim": [entity, "is-called", name]}
+
+
+ANN_KNOWS = _called("ann", "dee", "Deirdre")
+AJAR = fact("door", OPEN)
+LOUDLY = 'I shout, "{}"'.format
+# What Ann says, whom the extractor takes it to be about, Facts beforehand, and which of Bob and Cy gain the claim.
+# Bob is with her, and Cy behind a door.
+FOLLOWED = {
+    "by a label": (LOUDLY("Bob is a spy."), "bob", [AJAR], "bob cy"),
+    "by a name that one has": (
+        LOUDLY("Deirdre is a spy."),
+        "dee",
+        [AJAR, ANN_KNOWS, _called("cy", "dee", "Deirdre")],
+        "cy",
+    ),
+    "by a title alone": (
+        '"Lady Grey is a spy."',
+        "dee",
+        [_called("ann", "dee", "Lady Grey"), _called("bob", "dee", "Lady Ash")],
+        "",
+    ),
+    "by her looks": ('"The woman is a spy."', "dee", [_called("bob", "dee", "Deirdre")], "bob"),
+    "by a label that he knows as another": ('"Cy is a spy."', "cy", [_called("bob", "cy", "Mr Ash")], ""),
+    "I, heard unseen": (LOUDLY("I am a spy."), "ann", [AJAR], "bob"),
+    "I, seen through a window": (LOUDLY("I am a spy."), "ann", [fact("cy", IN, "porch")], "bob cy"),
+    "I, from hiding": ('"I am a spy."', "ann", [fact("ann", IN, "box")], ""),
+    "you, to the blind": ('"You are a spy."', "bob", [fact("bob", "is-blind")], "bob"),
+    "she, of one just named": ('"See Cy? She is a spy."', "cy", [], "bob"),
+    "of nobody that she named": ('"Fine weather."', "cy", [], ""),
+}
+PORCH = {
+    "entities": [{"id": "porch", "kind": "place"}],
+    "portals": [{"id": "arch", "from": "hall", "to": "porch", "sound": 9, "sight": 9}],
+}
+
+
+def _accusing(world, about, sentence=1):
+    """A game whose extractor finds that one is a spy, by Ann's name for her."""
+    names = {"ann": "Ann", "bob": "Bob", "cy": "Cy", "dee": "a masked woman"}
+    hers = world.query(goal=f"believes(:ann, :{about}, o:is-called, Name)").rows
+    name = hers[0]["Name"] if hers else names[about]
+    return Game(world, provider=scripted(extractor=[claims((sentence, name, "is-spy"))]))
+
+
+def _believers(world, about):
+    return " ".join(sorted(row["A"] for row in world.query(goal=f"believes(A, :{about}, :is-spy, true)").rows))
+
+
+@pytest.mark.parametrize("name", FOLLOWED)
+def test_a_hearer_gains_a_claim_only_about_whom_the_words_name_for_him(name):
+    prose, about, before, gainers = FOLLOWED[name]
+    with house(*before, fact("dee", IN, "cellar"), **PORCH) as world:
+        game = _accusing(world, about, prose.count("?") + 1)
+        game.play(prose, actor="ann")
+        assert _believers(world, about) == gainers
+        assert ("You heard that" in game.view("bob").text) == ("bob" in gainers)
+
+
+def test_a_bare_answer_is_lost_on_one_who_missed_the_question():
+    with house(fact("cy", IN, "hall")) as world:
+        Game(world).play('I whisper to Ann, "Is the masked woman a spy?"', actor="bob")
+        _accusing(world, "dee").play('"Yes."', actor="ann")
+        assert _believers(world, "dee") == "bob"
+
+
+def test_an_asker_follows_her_wherever_he_is():
+    with house({**HOLDING, "claim": ["ann", "is-spy"]}, {**HOLDING, "claim": ["dee", "is-spy"]}, ANN_KNOWS) as world:
+        model = scripted(actor=["I am a spy. Deirdre is a spy."])
+        omnia.ask(world, "Well?", holder="ann", from_="cy", provider=model)
+        assert (_believers(world, "ann"), _believers(world, "dee")) == ("ann cy", "ann")
+
+
 def test_reading_is_a_source():
     with house() as world:
         world.transmit(tick=0, from_="cy", to="note", intent="deceptive", claim=["bob", "is-spy"], text="Watch Bob.")
@@ -211,9 +302,10 @@ def test_what_is_cut_and_what_is_told(name):
     before, claim, intent = SAYING[name]
     with house(*before, guards=[GUARD]) as world:
         world.commit(tick=9, records=[{**HOLDING, "claim": ["cy", "is-spy"]}])
-        model = scripted(actor=["Oak, ash or rent. Well.", "So."], extractor=[claims((1, *claim))])
+        said = "Bob, the box and I: oak, ash or rent."
+        model = scripted(actor=[f"{said} Well.", "So."], extractor=[claims((1, *claim))])
         answer = omnia.ask(world, "Eh?", holder="ann", from_="cy", tick=0, provider=model)
-        assert answer.text == ("Well. So." if intent is None else "Oak, ash or rent. Well.")
+        assert answer.text == ("Well. So." if intent is None else f"{said} Well.")
         intents = world.query(goal="transmitted(:ann, :cy, _T), triple(_T, o:intent, I)").rows
         assert [row["I"].lower().rpartition(":")[2] for row in intents] == ([intent] if intent else [])
 

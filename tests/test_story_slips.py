@@ -36,7 +36,7 @@ def test_an_action_tells_nothing_that_she_could_not_say(prose):
 
 WHISPERS = {
     '*whispers to Bob* "Midnight."': [("action", "whispers to Bob"), ("dialogue", "Midnight.")],
-    '"Midnight," I whisper to Bob.': [("monologue", "Midnight")],
+    '"Midnight," I whisper to Bob.': [("dialogue", "Midnight")],
     'I lean in and whisper to Bob, "Midnight."': [("action", "leans in and whispers to Bob midnight")],
     "I whisper to Bob that we go at midnight.": [("action", "whispers to Bob that we go at midnight")],
     "I whisper to Bob: «Midnight.»": [("action", "whispers to Bob: «Midnight.»")],
@@ -110,7 +110,7 @@ def test_a_change_that_the_world_refuses_is_a_failure_and_tells_her_nothing():
     with house(fact("dee", IN, "hall"), fact("dee", "appears-as", "monk")) as world:
         world.declare(rules="permitted(A, A, o:appears-as) :- handles(A, :box).")
         turn, news = attempt(world, "dresses from the box", delta("ann", "appears-as", "monk"))
-        assert news == "Ann tries to dress from a box, and fails."
+        assert news == "Ann tries to dress from a box, and fails. You find no way to do that here."
         assert "both wear" in turn.notes[0]
         assert canon(world, "ann", "appears-as") == []
 

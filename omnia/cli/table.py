@@ -14,6 +14,7 @@ from omnia.cli import output
 from omnia.errors import OmniaError, did_you_mean
 from omnia.llm import ModelError
 from omnia.story import Game, Turn, View
+from omnia.story.journal import OVER_THE_LIMIT
 from omnia.story.scene import HEADINGS
 
 _WATCHED_TURNS = 20
@@ -43,6 +44,7 @@ class Table:
         self._played = 0
         self._failures = 0
         self._is_over = False
+        self._warned: set[str] = set()
         self._place: str | None = None
         self._commands: dict[str, Callable[[str], None]] = {
             "/look": self._look,
@@ -156,6 +158,9 @@ class Table:
 
     def _show(self, turn: Turn) -> None:
         game = self._game
+        for note in sorted({each for each in turn.notes if each.startswith(OVER_THE_LIMIT)} - self._warned):
+            self._warned.add(note)
+            click.echo(f"{_sentence(note)}. Raise --max-calls to prevent that.", err=True)
         if game.player is None and self._as_json:
             output.json_line(turn.model_dump())
         elif game.player is None:

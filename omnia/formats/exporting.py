@@ -193,6 +193,8 @@ class _Writer:
             return self._claim(value)
         if field in ("shows", "says"):
             return self._claim(value[0]) if len(value) == 1 else f"( {' '.join(map(self._claim, value))} )"
+        if field == "lost_on":
+            return ", ".join(f"( {self._name(lost['agent'])} {self._claim(lost['claim'])} )" for lost in value)
         each = value if isinstance(value, list) else [value]
         if field in WORDS or (class_, field) == ("Transition", "to"):
             return ", ".join(f"o:{word.title()}" for word in each)

@@ -41,6 +41,7 @@ PROPERTIES = {
         "shows",
         "says",
         "speech",
+        "lost-on",
         "volume",
         "to",
         "sets",
@@ -87,6 +88,7 @@ _FIELD_NAMES = {
     "keyword": "keywords",
     "one-way": "one_way",
     "guard": "guards",
+    "lost-on": "lost_on",
     "turn-of": "turn_of",
     "until-seen": "until_seen",
     "never-reads": "never_reads",
@@ -101,6 +103,7 @@ _REPEATED = (
     "participant",
     "allow",
     "after",
+    "lost-on",
     "never-reads",
     *_SOURCES,
     *_CLAIMS[1:],
@@ -223,6 +226,10 @@ class Fields:
         term, said = placed.term, f"{self.subject} has {_property(name)}"
         if name in _CLAIMS:
             return self._claim(placed, 0)
+        if name == "lost-on":
+            if len(pair := self._document.items(term) or ()) != 2:
+                raise self._document.error(placed.line, f"{said}. Write it as ( :hearer ( :subject :predicate ) ).")
+            return {"agent": self._reference(pair[0], ("agent",), said), "claim": self._claim(pair[1], 0)}
         if name in WORDS or (name, self.subject.sort) == ("to", "transition"):
             if not isinstance(term, Iri) or not term.startswith(NAMESPACE):
                 meant = (self._document.name(term).id if isinstance(term, Iri) else str(term)).capitalize()

@@ -133,8 +133,16 @@ class Store:
             self.visit(head.child(head.id + 1), at_head=True)
             yield self.version
             if self.version.writes and self.version.id > head.id:
-                self.derived.close_version(self.version.id)
-                self.versions.add(self.version)
+                self._keep_version()
+
+    def go_on(self) -> None:
+        """Within a write, keep its version and begin the next. They stand or fall together."""
+        self._keep_version()
+        self.visit(self.version.child(self.version.id + 1), at_head=True)
+
+    def _keep_version(self) -> None:
+        self.derived.close_version(self.version.id)
+        self.versions.add(self.version)
 
     @contextmanager
     def caching(self) -> Iterator[None]:

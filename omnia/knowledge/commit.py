@@ -85,12 +85,14 @@ def _event(session: Session, draft: Draft, name: Name, event: Event) -> None:
     draft.text(name, O.speech, event.speech)
     for id_ in event.to:
         draft.add(name, O.to, catalog.agent(id_, "the listener"))
+    lost = [(catalog.agent(each.agent, "the hearer"), catalog.resolve(each.claim)) for each in event.lost_on]
     # A part keeps each claim's place in the order: what the event says, then what it shows.
     for property_, sense, claims in ((O.says, O.Sound, event.says), (O.shows, O.Sight, event.shows)):
         for claim in map(catalog.resolve, claims):
             order = version.take_orders()
             part = Name(f"{NAMESPACE}part:{order}")
             draft.triples += ((name, O.part, part), (part, O.sense, sense), (part, O.order, order))
+            draft.triples += ((part, O.lost_on, agent) for agent, each in lost if (each, sense) == (claim, O.Sound))
             draft.claim(part, O.claim, claim)
             draft.claim(name, property_, claim)
 

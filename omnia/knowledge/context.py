@@ -124,7 +124,7 @@ class _Chooser:
     def _keyworded(self) -> Iterator[int]:
         """Records with a keyword that occurs in the topic."""
         session, reader = self._session, self._reader
-        said = words.words(self._request.text or "")[-_LONGEST_TOPIC:]
+        said = words.words(f"{self._staging.earlier} {self._request.text or ''}")[-_LONGEST_TOPIC:]
         for page in indexing.keyworded(reader, " ".join(said), _PAGE) if said else ():
             keywords = indexing.keywords_of(session, admitted := self._admit(page))
             for record in admitted:

@@ -132,6 +132,9 @@ def _nodes(session: Session, sort: str) -> Iterator[tuple[int, Request]]:
         O.sense,
         O.claim,
     )
+    lost_on: dict[int, list[str]] = {}
+    for part, _, agent in store.about(parts, (O.lost_on,)):
+        lost_on.setdefault(part, []).append(cast(Name, agent).id)
     nodes = [node for each in found.values() for field in _CLAIMS for node in each.get(property_of(field), ())]
     node_codes = store.terms.codes([*nodes, *(part[O.claim] for part in parts.values())])
     loaded = claims.load(store, node_codes.values())
@@ -147,11 +150,13 @@ def _nodes(session: Session, sort: str) -> Iterator[tuple[int, Request]]:
                 fields[field] = (
                     sorted(each, key=str) if field in _LISTS or (sort, field) == ("event", "to") else each[0]
                 )
-        for part in sorted(
-            (parts[store.terms.code(p)] for p in values.get(O.part, ())), key=lambda part: cast(int, part[O.order])
+        for code in sorted(
+            store.terms.codes(values.get(O.part, ())).values(), key=lambda c: cast(int, parts[c][O.order])
         ):
-            field = "shows" if part[O.sense] == O.Sight else "says"
-            fields.setdefault(field, []).append(spelt(session, loaded[node_codes[part[O.claim]]]))
+            claim = spelt(session, loaded[node_codes[parts[code][O.claim]]])
+            fields.setdefault("shows" if parts[code][O.sense] == O.Sight else "says", []).append(claim)
+            for id_ in sorted(lost_on.get(code, ())):
+                fields.setdefault("lost_on", []).append({"agent": id_, "claim": claim})
         defaults = {**_DEFAULTS, "attitude": _ATTITUDES.get(sort), "visibility": _default_visibility(session, fields)}
         if sort != "event":
             defaults["label"] = name.id

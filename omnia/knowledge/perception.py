@@ -38,11 +38,16 @@ def portal_map(session: Session) -> "PortalMap | None":
 
 def reach_of(session: Session, event: Name, tick: int, *, shouted: bool) -> list[Row]:
     """The rows of `reach`: how strong each sense is in the spaces beyond an event's own."""
+    if session.from_declarations(portal_map) is None:
+        return []
+    (((_, origin),),) = session.solve(tick, "origin", happening=[(session.terms.code(event),)])
+    return reach_from(session, origin, tick, shouted=shouted)
+
+
+def reach_from(session: Session, origin: int, tick: int, *, shouted: bool) -> list[Row]:
     code = session.terms.code
-    happening = [(code(event),)]
     reach: list[Row] = []
     if portals := session.from_declarations(portal_map):
-        (((_, origin),),) = session.solve(tick, "origin", happening=happening)
         gain = SHOUT_GAIN if shouted else 1
         (shut,) = session.solve(tick, "closed", nearby=[(portal,) for portal in portals.portals_near(origin, gain)])
         closed = {portal for (portal,) in shut}

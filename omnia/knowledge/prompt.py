@@ -74,6 +74,8 @@ class Staging(NamedTuple):
     spells_claims: bool = False
     # Lines that are no records, such as her mood and her dossiers in short. Each must be made of her view alone.
     notes: Sequence[str] = ()
+    # What was talked of just before. Its keywords still call up lore.
+    earlier: str = ""
 
 
 class Lines:
@@ -111,6 +113,9 @@ class Lines:
         self._gone, self._glimpsed = {fact for (fact,) in gone}, {fact for (fact,) in glimpsed}
         self._outdated = set(outdated)
         events = [record for record, fields in self._fields.items() if fields[TYPE] == O.Event]
+        self._unfollowed = set(
+            session.solve(reader.tick, "unfollowed", asked=reader.asking(events))[0] if events else ()
+        )
         self._contents = Contents(session, [*events, *self._gone])
         spelt = self._spelt_claims() if staging.spells_claims else {}
         taken = [(event, claim) for event in events for claim, _, _ in self._taken(event)]
@@ -221,6 +226,8 @@ class Lines:
         fields, parts = self._contents.fields[event], self._readings[event].parts
         for part, sense, words, lead in _TAKEN_FROM_EVENTS:
             for claim in self._contents.claims(event, sense) if part in parts else ():
+                if sense == O.Sound and (event, session.terms.code(claim.node)) in self._unfollowed:
+                    continue
                 is_outdated = part != "own words" and self._is_outdated(event, claim.node)
                 if is_outdated or words in fields:
                     yield (

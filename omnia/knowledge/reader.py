@@ -139,18 +139,20 @@ class Reader:
         return [wording.render(passage, self.names) for passage in passages]
 
     def _learn(self, entities: set[Name]) -> None:
-        if not entities:
-            return
+        joined = {guise: who for guise, who in self.aliases.items() if guise in entities} if entities else {}
+        own = self.own_names(entities | set(joined.values()))
+        self.names.update((name, text) for name, text in own.items() if name not in self.aliases)
+        self.names.update((guise, f"{own[who]} (as {own[guise]})") for guise, who in joined.items())
+
+    def own_names(self, entities: Collection[Name]) -> dict[Name, str]:
+        """Her name for each, with no guise joined to its wearer."""
         session = self.session
-        joined = {guise: who for guise, who in self.aliases.items() if guise in entities}
-        entities = entities | set(joined.values())
         own: dict[Name, str] = {}
         for name, entry in session.catalog.entries(entities).items():
             own[name] = entry.label if self.is_narrator else entry.stranger
-        if not self.is_narrator:
+        if own and not self.is_narrator:
             mentioned = self.asking(session.terms.codes(entities).values())
             (rows,) = self.solve("name", mentioned=mentioned)
             value = session.terms.values({code for row in rows for code in row})
             own.update((cast(Name, value[entity]), wording.plain(value[name])) for entity, name in rows)
-        self.names.update((name, text) for name, text in own.items() if name not in self.aliases)
-        self.names.update((guise, f"{own[who]} (as {own[guise]})") for guise, who in joined.items())
+        return own

@@ -218,6 +218,13 @@ class Feeling(Shape):
     provenance: Json = None
 
 
+class Lost(Shape):
+    """A claim that an event says, and one who hears the words but cannot tell whom they mean."""
+
+    agent: Id
+    claim: ClaimField
+
+
 class Event(Record):
     id: NewId
     label: Text | None = None
@@ -228,6 +235,7 @@ class Event(Record):
     shows: list[ClaimField] = Field(default_factory=list)
     says: list[ClaimField] = Field(default_factory=list)
     speech: Text | None = None
+    lost_on: list[Lost] = Field(default_factory=list)
     volume: Literal["whisper", "normal", "shout"] | None = None
     to: list[Id] = Field(default_factory=list)
     turn: Natural | None = None
@@ -237,6 +245,10 @@ class Event(Record):
     def _is_somewhere(self) -> Self:
         for field in ("actor", "shows", "says", "speech", "volume", "to") if self.at is None else ():
             require(getattr(self, field) in (None, []), f"an event with `{field}` needs a place: give it `at`")
+        for each in self.lost_on:
+            require(
+                self.speech is not None and each.claim in self.says, "`lost_on` needs `speech`, and a claim in `says`"
+            )
         return self
 
 

@@ -36,6 +36,13 @@ def undo(session: Session, request: Undo) -> Written:
         return _go_back(session, request.version)
 
 
+def undo_and_go_on(session: Session, version: int) -> None:
+    """Inside `session.writing()`: an undo as a version of its own, which stands only if what follows it does."""
+    _go_back(session, version)
+    session.store.go_on()
+    session.catalog.refresh()
+
+
 def undo_last(session: Session) -> Written:
     """Take back the newest write that still counts, so that one undo after another goes further back."""
     versions = session.store.versions

@@ -7,9 +7,10 @@ from omnia.knowledge.session import Session
 from omnia.lab import scores
 from omnia.lab.scores import Utterance
 from omnia.llm import ModelError, Models
-from omnia.story import Line, Turn, extractor, outlook, voicing
+from omnia.story import Line, Turn, outlook, voicing
 from omnia.story.journal import Journal
 from omnia.story.viewpoints import Viewpoint
+from omnia.text import sentences
 from omnia.world import World
 
 _THOUGHTS = "lab.thoughts"
@@ -20,9 +21,9 @@ def lines_of(session: Session, journal: Journal, point: Viewpoint, text: str, qu
     with session.reading(point.version):
         seen = outlook.look(session, point)
         to = [session.catalog.agent(each, "the hearer") for each in point.listeners or ()]
-    voice, sentences = voicing.Voice(session, journal, seen, question, to, cuts=False), extractor.sentences_of(text)
+    voice, spoken = voicing.Voice(session, journal, seen, question, to, cuts=False), sentences.of(text)
     most = voicing.MOST_SENTENCES
-    return [each.line for n in range(0, len(sentences), most) for each in voice.check(sentences[n : n + most])]
+    return [each.line for n in range(0, len(spoken), most) for each in voice.check(spoken[n : n + most])]
 
 
 def read_thoughts(world: World, models: Models, turns: Sequence[Turn]) -> None:

@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field
 from omnia.errors import OmniaError
 from omnia.graph.vocabulary import O
 from omnia.knowledge import wording
-from omnia.knowledge.calendar import DAY
 from omnia.knowledge.claims import Claim, spell
 from omnia.knowledge.session import Session
 from omnia.story import rulings
@@ -65,7 +64,7 @@ class Verdict(BaseModel):
     sets: list[Delta] = Field(default_factory=list, max_length=_MOST_DELTAS)
     shows: list[Delta] = Field(default_factory=list, max_length=_MOST_DELTAS)
     reads: list[str] = Field(default_factory=list, max_length=_MOST_DELTAS)
-    seconds: int = Field(5, ge=0, le=DAY)
+    seconds: int = Field(5, ge=0)
 
 
 class Attempt(NamedTuple):

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from omnia.errors import OmniaError, brief
 from omnia.graph.store import Store
+from omnia.graph.vocabulary import O
 from omnia.knowledge import guises, wording, writes
 from omnia.knowledge import history as spelling
 from omnia.knowledge.catalog import ENTITY
@@ -18,7 +19,7 @@ from omnia.knowledge.requests import Commit, Holding, Transmit
 from omnia.knowledge.session import Session
 from omnia.knowledge.shapes import Id, Natural, Shape, Text, validated
 from omnia.llm import Model, Models
-from omnia.story import clock, naming, outlook, viewpoints, voicing
+from omnia.story import clock, naming, outlook, references, rulings, viewpoints, voicing
 from omnia.story.journal import Journal
 from omnia.story.outlook import Outlook
 from omnia.story.replies import Answer
@@ -31,6 +32,8 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # Of an earlier conversation, the newest so many characters are kept.
 _LONGEST_HISTORY = 6000
 _LONGEST_LINE = 2000
+# Lore that so many exchanges called up stays for a follow-up.
+_FOLLOWED = 3
 
 
 class Overheard(Shape):
@@ -138,6 +141,10 @@ def _viewpoint(session: Session, request: Question, question: str) -> Viewpoint:
     if request.show and request.from_ is None:
         raise OmniaError("invalid", "someone must do the showing. Name the asker too (--from).")
     tick = now.tick if request.tick is None else request.tick
+    speakers = [(name_of(each), O.world) for each in (request.holder, request.from_) if each is not None]
+    if helpless := rulings.names(rulings.solve(session, tick, "misfit", cued=speakers)[0]):
+        problem = f"{helpless[0].id} cannot act at tick {tick}, so can neither ask nor answer."
+        raise OmniaError("invalid", f"{problem} Name another character, or another tick.")
     return Viewpoint(
         holder=request.holder,
         version=session.store.version.id,
@@ -146,6 +153,7 @@ def _viewpoint(session: Session, request: Question, question: str) -> Viewpoint:
         listeners=[] if request.from_ is None else [guises.appears_as(session, request.from_, tick)],
         shown=[catalog.require(id_, "the thing shown", ENTITY).name.id for id_ in request.show],
         topic=question,
+        earlier=" ".join(text for _, text in _earlier(request.history[-_FOLLOWED:], ""))[-_LONGEST_LINE:],
         budget=request.budget,
         still_at=request.still_at,
     )
@@ -187,8 +195,18 @@ def _record(session: Session, seen: Outlook, asker: str, question: str, said: li
     }
     holdings = [Holding(holder=each, text=text, attitude="remembers", **common) for each, text in memories.items()]
     writes.as_step(session, Commit(tick=point.tick, records=list(holdings)))
+    lost = references.lost(
+        session,
+        point.tick,
+        seen,
+        voicing.lines_of(said),
+        question=(question, None),
+        to=[name_of(each) for each in point.listeners or ()],
+        shown=[name_of(each) for each in point.shown],
+        asker=[(name_of(asker),)],
+    )
     recorded = []
-    for claim, source in dict.fromkeys(told for each in said for told in each.told):
+    for claim, source in dict.fromkeys(told for each in said for told in each.told if not lost[told.claim]):
         telling = {"from": point.holder, "to": asker, "tick": point.tick, "claim": spelling.spelt(session, claim)}
         manner = {"intent": "deceptive"} if source is None else {"source": source.id}
         recorded += writes.as_step(session, Transmit.model_validate({**telling, **manner, **common}))

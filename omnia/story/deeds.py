@@ -1,5 +1,6 @@
 """Hold a ruling to the constraints, which are rules. What the actor reads of a failure is worded here."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple, cast
 
@@ -11,8 +12,11 @@ from omnia.story import naming, rulings, voicing
 from omnia.story.architect import Attempt, Ruling
 from omnia.story.outlook import Outlook
 from omnia.story.rulings import Values
-from omnia.values import Name, Truth
+from omnia.text import english
+from omnia.values import Name, Truth, name_of
 
+# Where the Architect refuses, its reason may hold a secret.
+NO_WAY = "You find no way to do that here."
 # For each hitch, in the order that she would meet them: of something that she knows, and of anything else.
 _REASONS = {
     "bound": ("You cannot get away.", "You cannot get away."),
@@ -20,8 +24,11 @@ _REASONS = {
     "closed": ("You find {} shut.", "The way is shut."),
     "way": ("There is no way from here to {}.", "There is no such way from here."),
     "reach": ("You cannot reach {}.", "It is out of your reach."),
-    "power": ("", ""),
+    "power": (NO_WAY, NO_WAY),
 }
+
+_SEARCHING = rf"{english.forms(english.SEARCHING)}(?: in| through)?|looks? (?:in|inside|into|under|a?round)"
+_SEARCHES = re.compile(rf"\b(?:{_SEARCHING}) \{{:([^{{}}]+)\}}")
 
 
 class Outcome(NamedTuple):
@@ -62,8 +69,11 @@ def settle(session: Session, tick: int, outlook: Outlook, action: Attempt, rulin
     given["licensed"] = rulings.world_says(session, tick, "permitted", agent, **scene)
     given["findable"] = rulings.world_says(session, tick, "discoverable", agent, **scene)
     given["worded"] = [(claim.object,) for claim in sets if _is_worded(claim, action)]
-    wanted = "hitch", "through", "reveals", "unearths", "legible"
-    hitches, through, revealed, unearthed, legible = rulings.solve(session, tick, *wanted, **given)
+    # A box that was never said to be closed is opened all the same.
+    given["opening"] = [(each.subject,) for each in proposed if each.predicate == O.is_open and each.affirms]
+    given["searched"] = [(name_of(id_),) for id_ in _SEARCHES.findall(action.text)]
+    wanted = "hitch", "through", "reveals", "unearths", "flushes", "legible"
+    hitches, through, revealed, unearthed, flushed, legible = rulings.solve(session, tick, *wanted, **given)
     forbidden = [
         naming.mention(why) if isinstance(why, Name) else wording.escaped(wording.plain(why))
         for (why,) in rulings.world_says(session, tick, "forbidden", agent, **scene)
@@ -78,6 +88,12 @@ def settle(session: Session, tick: int, outlook: Outlook, action: Attempt, rulin
     reads = [each for each in rulings.names(legible) if each.id in ruling.reads]
     in_the_open = [
         each for each in finds if each.predicate == O.located_in and (each.subject, each.object) in unearthed
+    ]
+    moved = {claim.subject for claim in sets if claim.predicate == O.located_in}
+    in_the_open += [
+        rulings.claim_of((each, O.located_in, place, Truth.TRUE))
+        for each, place in sorted(flushed, key=str)
+        if each not in moved
     ]
     return Outcome(
         True,
@@ -99,7 +115,7 @@ def _is_worded(claim: Claim, action: Attempt) -> bool:
 
 def _reason(outlook: Outlook, hitches: list[Values]) -> str:
     if not hitches:
-        return ""
+        return NO_WAY
     what, why = min(hitches, key=lambda row: (list(_REASONS).index(str(row[1])), row[0] not in outlook.names, row[0]))
     named, unnamed = _REASONS[str(why)]
     # The Architect chose what to change, and may have chosen something that she has never heard of.

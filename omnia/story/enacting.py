@@ -4,33 +4,37 @@ from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from omnia.errors import OmniaError
-from omnia.knowledge import guises, history, wording, writes
+from omnia.knowledge import guises, history, perception, wording, writes
+from omnia.knowledge.calendar import DAY
 from omnia.knowledge.claims import Claim
 from omnia.knowledge.reader import Reader
 from omnia.knowledge.requests import Commit, Event, Fact, Holding, Perusal
 from omnia.knowledge.session import Session
-from omnia.llm import verbs
-from omnia.story import clock, decoder, deeds, inklings, naming, rulings, voicing
+from omnia.story import clock, deeds, inklings, naming, references, rulings, voicing
 from omnia.story.architect import Attempt, Ruling
-from omnia.story.decoder import Intent
+from omnia.story.intents import Dropped, Intent
 from omnia.story.outlook import Outlook
 from omnia.story.replies import Beat
+from omnia.text import english
 from omnia.values import Name
 
 _VERBS = {"whisper": "whispers", "normal": "says", "shout": "shouts"}
 _CHARACTERS_A_SECOND = 15
 _SHORTEST_TURN = 5
+_ONLY_A_DAY = "A day has passed, which is the most that one action may take."
 
 
 class Enactment:
     """Needs a write. All of a turn happens at the tick at which it starts, and its time passes after."""
 
-    def __init__(self, session: Session, outlook: Outlook, now: clock.Now) -> None:
+    def __init__(self, session: Session, outlook: Outlook, now: clock.Now, *, by_model: bool) -> None:
         self._session, self._outlook, self._now = session, outlook, now
         self._agent, self._me = outlook.agent, naming.mention(outlook.scene.face)
         self._written = 0
         self._elapsed = 0
-        self._has_left = False
+        self._by_model, self._has_left = by_model, False
+        # What her actions so far have shown that she means.
+        self._shown: list[Name] = []
         self.beats: list[Beat] = []
         self.notes: list[str] = []
 
@@ -42,9 +46,19 @@ class Enactment:
         (id_,) = self._commit(None, [self._memory(f"You thought: {wording.escaped(text)}")])
         self._beat("monologue", f"{self._me} thinks: {wording.escaped(text)}", id_)
 
+    def drop(self, *dropped: Dropped) -> None:
+        """A player is told what came to nothing. A model is not, since her words may not have been checked."""
+        self.notes += map(str, dropped)
+        by_reason = {each.why: " … ".join(it.text for it in dropped if it.why == each.why) for each in dropped}
+        if dropped and not self._by_model:
+            self._commit(None, [self._memory(wording.escaped(str(Dropped(*each)))) for each in by_reason.items()])
+
     def speak(self, intent: Intent, said: Sequence[voicing.Said]) -> None:
         words, stand = voicing.text_of(said), self._stand()
-        if not words or stand is None or self._is_for_others():
+        if not words or self._is_for_others():
+            return
+        if stand is None:
+            self.drop(Dropped("Not said, as you can no longer act", words))
             return
         place, is_exposed = stand
         to = [] if self._has_left else intent.to
@@ -53,30 +67,47 @@ class Enactment:
         end = "." if intent.volume == "whisper" else ":"
         label = f"{self._me} {_VERBS[intent.volume]}{whom}{end}"
         speech = f"“{wording.escaped(words)}”"
-        claims = list(dict.fromkeys(told.claim for each in said for told in each.told))
-        if not is_exposed:
-            # Her hearers cannot tell who "I" is.
-            claims = [each for each in claims if self._outlook.scene.face not in (each.subject, each.object)]
+        lost = self._lost(said, intent, place)
+        hearers = [guises.wearer_of(self._session, each.id, self._now.tick) for each in to]
         id_ = self._happen(
             place,
             label if is_exposed else f"Someone out of sight {_VERBS[intent.volume]}{end}",
             type="dialogue",
             speech=speech,
-            says=self._spelt(claims),
+            says=self._spelt(lost),
+            lost_on=[{"agent": on.id, "claim": self._spelt([each])[0]} for each in lost for on in sorted(lost[each])],
             volume=intent.volume,
-            to=[guises.wearer_of(self._session, each.id, self._now.tick) for each in to],
+            to=hearers,
             guards=self._outlook.open_guards,
         )
         if not is_exposed:
             self._commit(None, [self._memory("The one out of sight was you.")])
+        if intent.volume == "whisper" and not set(to) & set(self._outlook.scene.listeners):
+            self.drop(Dropped("Nobody heard your whisper. Say which of those who are listening it is for", words))
         self._beat("dialogue", f"{label} {speech}", id_)
         self._elapsed += 1 + len(words) // _CHARACTERS_A_SECOND
 
-    def act(self, action: Attempt, ruling: Ruling) -> None:
+    def _lost(self, said: Sequence[voicing.Said], intent: Intent, place: Name) -> dict[Claim, set[Name]]:
+        session, tick, heard = self._session, self._now.tick, self._outlook.last_heard
+        if not any(each.told for each in said):
+            return {}
+        reach = perception.reach_from(session, session.terms.code(place), tick, shouted=intent.volume == "shout")
+        return references.lost(
+            session,
+            tick,
+            self._outlook,
+            voicing.lines_of(said),
+            question=(heard.speech, heard.event),
+            to=intent.to,
+            shown=self._shown,
+            reach=rulings.decoded(session, reach),
+        )
+
+    def act(self, intent: Intent, action: Attempt, ruling: Ruling) -> None:
         if (stand := self._stand()) is None:
-            self.notes.append("not done: she can no longer act")
+            self.drop(Dropped("Not done, as you can no longer act", intent.text))
             return
-        if decoder.is_wordy(action.text) and self._is_for_others():
+        if english.is_wordy(action.text) and self._is_for_others():
             return
         outcome = deeds.settle(self._session, self._now.tick, self._outlook, action, ruling)
         try:
@@ -85,12 +116,12 @@ class Enactment:
             if error.code == "storage":
                 raise
             # The world refused the changes. Its words tell of canon, so they are not for her.
-            self._do(action, deeds.failure("", [f"constraint: {error.message}"]), *stand, ruling.seconds)
+            self._do(action, deeds.failure(deeds.NO_WAY, [f"constraint: {error.message}"]), *stand, ruling.seconds)
 
     def _do(self, action: Attempt, outcome: deeds.Outcome, place: Name, is_exposed: bool, seconds: int) -> None:
         self.notes += outcome.notes
         deed = action.text.removeprefix(self._me).strip().rstrip(".")
-        label = f"{self._me} {deed}." if outcome.success else f"{self._me} {verbs.as_failure(deed)}"
+        label = f"{self._me} {deed}." if outcome.success else f"{self._me} {english.as_failure(deed)}"
         goes_to = deeds.moves(self._agent, outcome.sets)
         is_seen = is_exposed or goes_to is not None
         changes = [*outcome.unearthed, *outcome.sets]
@@ -99,12 +130,13 @@ class Enactment:
             fields = {
                 "shows": self._as_they_seem(claim for claim in changes if deeds.is_public(self._session, claim)),
                 "participants": [each.id for each in outcome.handled],
-                "guards": self._outlook.open_guards if decoder.is_wordy(deed) else [],
+                "guards": self._outlook.open_guards if english.is_wordy(deed) else [],
             }
             ids.append(self._happen(place, label, facts, type="action", is_noisy=bool(facts), **fields))
         elif facts:
             ids.append(self._happen(place, "Something stirs, out of sight.", facts, type="action"))
-        memories = [self._memory(text) for text in (label * (not is_seen), outcome.reason) if text]
+        own = label * (not is_seen), outcome.reason, _ONLY_A_DAY * (seconds > DAY)
+        memories = [self._memory(text) for text in own if text]
         memories += [
             self._memory(None, claim=each, via="evidence", attitude="knows")
             for each in self._as_they_seem(outcome.finds)
@@ -115,7 +147,8 @@ class Enactment:
             reading = Perusal(holder=self._agent.id, document=document.id, tick=self._now.tick, second=self._second)
             writes.as_step(self._session, reading)
         self._beat("action", f"{label} {outcome.reason}".strip(), ids[0], outcome.success)
-        self._elapsed += seconds
+        self._elapsed += min(seconds, DAY)
+        self._shown = action.named if is_seen else self._shown
         if outcome.through is not None and goes_to is not None:
             self._has_left = True
             self._happen(goes_to, f"{self._me} comes in by {naming.mention(outcome.through)}.", type="arrival")

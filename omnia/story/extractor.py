@@ -2,7 +2,6 @@
 
 import functools
 import json
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -41,10 +40,6 @@ Sentences:
 $sentences"""
 
 _MOST_NAMES, _MOST_RELATIONS, _CLAIMS_A_SENTENCE = 60, 60, 3
-_TITLES = "Mr|Mrs|Ms|Dr|St|Capt|Lt|Sgt|Prof|Mme"
-_SENTENCE = re.compile(
-    rf"(?:\b(?:{_TITLES})\.|[^.!?…。！？]|[.!?…]+(?![.!?…]|[\"'”’)*]*(?:\s|\Z)))*(?:[.!?…。！？]+[\"'”’)*」]*|\Z)"
-)
 
 Scalar = StrictStr | StrictBool | StrictInt | StrictFloat
 
@@ -75,11 +70,6 @@ class Extracted(NamedTuple):
     is_stray: bool
 
 
-def sentences_of(text: str) -> list[str]:
-    found = (" ".join(match[0].split()) for line in text.splitlines() for match in _SENTENCE.finditer(line))
-    return [sentence for sentence in found if sentence]
-
-
 def extract(
     session: Session, journal: Journal, outlook: Outlook, sentences: Sequence[str], question: str, to: Sequence[Name]
 ) -> list[Extracted]:
@@ -99,8 +89,10 @@ def extract(
             *outlook.names,
         ]
         entities = list(dict.fromkeys([*likely, *lexicon.entities[:_MOST_NAMES]]))[:_MOST_NAMES]
-        hers = point.reader(session).render([[entity] for entity in entities])
-    names = naming.distinct({entity: " ".join(name.split()) for entity, name in zip(entities, hers, strict=True)})
+        # A guise and its wearer are listed apart, so that each can be given as she named it.
+        entities += [outlook.aliases[each] for each in entities if outlook.aliases.get(each, each) not in entities]
+        hers = point.reader(session).own_names(entities)
+    names = naming.distinct({entity: " ".join(hers[entity].split()) for entity in entities})
     called = {entity: name for name, entity in names.items()}
     fields = {
         "relations": "\n".join(each.line for each in relations.values()),

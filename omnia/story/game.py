@@ -156,60 +156,70 @@ class Game:
         """Play one turn. With prose it is the player's, and without it a model acts whoever is next."""
         if prose is not None:
             prose = asking.checked_text(prose, "turn")
-        session = self._session
         with self._lock:
             self._keep_setup()
-            with session.reading() as version:
-                agent = self._actor(actor or (self.player if prose else None))
-                now, take = clock.now(session), self._take()
-            seen = self._outlook(agent, version.id, by_model=prose is None)
-            salt = f"{now.turn + 1}.{take}"
-            calls = Journal(
-                session.store, self.models, version.id, turn=now.turn + 1, salt=salt, most=self._setup.max_calls
+            return self._play(prose, actor or (self.player if prose else None), None)
+
+    def _play(self, prose: str | None, actor: str | None, back_to: int | None) -> Turn:
+        """With `back_to`, the turn follows that version, and what came after it goes only as the turn is written."""
+        session = self._session
+        with session.reading() as head:
+            played = clock.now(session).turn
+        with session.reading(back_to) as version:
+            agent, now, take = self._actor(actor), clock.now(session), self._take()
+        seen = self._outlook(agent, version.id, by_model=prose is None)
+        salt = f"{now.turn + 1}.{take}"
+        calls = Journal(
+            session.store, self.models, version.id, turn=now.turn + 1, salt=salt, most=self._setup.max_calls
+        )
+        try:
+            text, cuts = prose or self._perform(calls, seen), not (prose or self._setup.keep_unheld)
+            proposal = turns.propose(session, calls, seen, text, by_model=prose is None, cuts=cuts)
+        except ModelError:
+            self._retake(version.id, None if prose or back_to is not None else agent)
+            raise
+        with session.writing() as new:
+            clock.require_branch(new, head.branch)
+            if clock.now(session).turn != played:
+                raise OmniaError("conflict", "another program played this turn meanwhile. Try again.")
+            if back_to is not None:
+                writes.undo_and_go_on(session, back_to)
+            after, beats, notes = turns.enact(session, seen, proposal, self._cues, self._player)
+            turn = Turn(
+                number=after.turn,
+                actor=agent.id,
+                tick=after.tick,
+                second=after.second,
+                version=session.store.version.id,
+                prose=text,
+                by_model=prose is None,
+                beats=beats,
+                lines=proposal.lines,
+                notes=notes,
             )
-            try:
-                text = prose or self._perform(calls, seen)
-                proposal = turns.propose(session, calls, seen, text, cuts=not (prose or self._setup.keep_unheld))
-            except ModelError:
-                self._retake(version.id, None if prose else agent)
-                raise
-            with session.writing() as new:
-                clock.require_branch(new, version.branch)
-                if clock.now(session).turn != now.turn:
-                    raise OmniaError("conflict", "another program played this turn meanwhile. Try again.")
-                after, beats, notes = turns.enact(session, seen, proposal, self._cues, self._player)
-                turn = Turn(
-                    number=after.turn,
-                    actor=agent.id,
-                    tick=after.tick,
-                    second=after.second,
-                    version=new.id,
-                    prose=text,
-                    by_model=prose is None,
-                    beats=beats,
-                    lines=proposal.lines,
-                    notes=notes,
-                )
-                log.append(session.store, "turn", {"from": version.id, "salt": salt, "turn": turn.model_dump()})
-            return turn
+            log.append(session.store, "turn", {"from": version.id, "salt": salt, "turn": turn.model_dump()})
+        return turn
 
     def undo(self) -> int:
         """Take back the player's last turn and all since or, with no player, the last turn. It gives how many."""
         with self._lock:
             with self._session.reading():
                 mark, now = clock.last_mark(self._session, self._player), clock.now(self._session)
-            return now.turn - self._go_back(mark).number + 1
+            taken, before = self._taken_back(mark)
+            writes.undo(self._session, Undo(version=before))
+            return now.turn - taken.number + 1
 
     def retry(self) -> Turn:
         """Take back what models have done since the player's turn, or else the last turn, and play the first again."""
         session = self._session
         with self._lock:
+            self._keep_setup()
             with session.reading():
                 hers, last = clock.last_mark(session, self._player), clock.last_mark(session)
                 mark = (clock.mark_of(session, hers.turn + 1) if hers else None) or last
-            taken = self._go_back(mark)
-            self._retake(self.world.version, None)
-            return self.play(None if taken.by_model else taken.prose, actor=taken.actor)
+            taken, before = self._taken_back(mark)
+            self._retake(before, None)
+            return self._play(None if taken.by_model else taken.prose, taken.actor, before)
 
     def transcript(self) -> Iterator[Turn]:
         """The turns that stand, oldest first."""
@@ -285,12 +295,10 @@ class Game:
                 log.append(session.store, "setup", setup)
             self._saved = setup
 
-    def _go_back(self, mark: clock.Mark | None) -> Turn:
-        """To just before a turn, which it gives. One that came with an export has no version here to go back to."""
+    def _taken_back(self, mark: clock.Mark | None) -> tuple[Turn, int]:
+        """A turn, and the version before it. One that came with an export has none here."""
         taken = None if mark is None else next((each for each in self.transcript() if each.number == mark.turn), None)
         if taken is None:
             raise OmniaError("invalid", "there is no turn to take back.")
         with self._session.reading():
-            before = cast(int, self._session.store.versions.get(taken.version).parent)
-        writes.undo(self._session, Undo(version=before))
-        return taken
+            return taken, cast(int, self._session.store.versions.get(taken.version).parent)

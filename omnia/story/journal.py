@@ -14,6 +14,11 @@ from omnia.story.replies import Call, Turn
 
 T = TypeVar("T")
 _MOST_IN_A_TURN = 64
+OVER_THE_LIMIT = "over max_calls: "
+
+
+class OutOfCallsError(ModelError):
+    """The turn has no call left for the extractor, and nothing else may check a line in its place."""
 
 
 class Journal:
@@ -27,10 +32,11 @@ class Journal:
         salt: str = "",
         most: int | None = None,
     ) -> None:
-        """With no store, nothing is kept. Past `most` calls, the mock's rules of thumb stand in."""
+        """With no store, nothing is kept. Past `most` calls the mock stands in, and `notes` says so."""
         self._store, self._models, self._salt = store, models, salt
         self._stamp = {"turn": turn, "version": version, "salt": salt}
         self._asked = 0
+        self.notes: list[str] = []
         self.left = float("inf") if most is None else most
         self._answered: list[dict[str, Any]] = []
         if store is not None and turn is not None:
@@ -78,7 +84,7 @@ class Journal:
 
     def _call(self, entry: dict[str, Any], spare: int, request: Request, send: Send) -> Completion:
         if self.left <= spare:
-            return Mock().complete(request)
+            return self._past_the_limit(request)
         self.left -= 1
         entry = {**entry, "prompt": request.prompt, "seed": request.seed}
         for each in self._answered:
@@ -94,6 +100,16 @@ class Journal:
         usage = completion._asdict()
         self._keep({**entry, "reply": usage.pop("text"), **usage, "error": None})
         return completion
+
+    def _past_the_limit(self, request: Request) -> Completion:
+        if self._models.describe(request.role) == "mock":
+            return Mock().complete(request)
+        is_unchecked = request.role == "extractor"
+        note = "no call was left to check her lines" if is_unchecked else f"the mock played the {request.role}"
+        self.notes = list(dict.fromkeys([*self.notes, f"{OVER_THE_LIMIT}{note}"]))
+        if is_unchecked:
+            raise OutOfCallsError(note)
+        return Mock().complete(request)
 
     def _keep(self, entry: dict[str, Any]) -> None:
         if self._store is not None:

@@ -3,17 +3,21 @@
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, cast
 
 from omnia.datalog.sources import Row
+from omnia.graph.vocabulary import O
 from omnia.knowledge import context, wording
 from omnia.knowledge.calendar import calendar_of
-from omnia.knowledge.catalog import ENTITY
+from omnia.knowledge.catalog import ENTITY, FIGURE
 from omnia.knowledge.prompt import Staging
 from omnia.knowledge.reader import Reader
 from omnia.knowledge.requests import Context
 from omnia.knowledge.session import Session
 from omnia.memory import affect, archive, dossier, recall
 from omnia.story import naming, rulings
+from omnia.story.frames import Speakers
 from omnia.story.replies import View
 from omnia.story.scene import HEADINGS, Scene, fitted
 from omnia.story.viewpoints import Viewpoint, codes_of, ids_of
@@ -34,20 +38,51 @@ class Excerpt:
     records: list[str]
 
 
+class Heard(NamedTuple):
+    """Something said in her hearing: as she reads it, its words alone, and its event."""
+
+    text: str = ""
+    speech: str = ""
+    event: Name | None = None
+
+
 @dataclass(frozen=True)
 class Outlook(Excerpt):
     agent: Name
     view: View
     # Her name for each entity that she knows of.
     names: dict[Name, str]
+    # Her name for each guise that she sees through, without its wearer's.
+    guise_names: dict[Name, str]
+    figures: list[Name]
+    # Those whom a witness may know by another name than hers.
+    privately_named: list[Name]
     scene: Scene
+    # Whom she takes each guise for.
+    aliases: dict[Name, Name]
     # The guise before her, or on her, for each one whom she takes to be in it.
     masks: dict[Name, Name]
     company: dict[str, list[Row]]
     # The guards whose secrets are in this view. Whatever she makes of it goes under them.
     open_guards: list[str]
     # The last thing that was said in her hearing, if she has not spoken since.
-    last_heard: str
+    last_heard: Heard
+
+    @property
+    def present(self) -> dict[Name, str]:
+        return {each: self.names[each] for each in self.scene.present}
+
+    @cached_property
+    def speakers(self) -> Speakers:
+        own = self.agent, self.scene.face
+        others = (self.names[each] for each in self.figures if each not in own)
+        return Speakers(self.present, others, map(self.own_name, own))
+
+    def own_name(self, entity: Name) -> str:
+        return self.guise_names.get(entity) or self.names.get(entity, "")
+
+    def with_mentions(self, text: str) -> tuple[str, list[Name]]:
+        return naming.with_mentions(text, self.names, self.scene.near, self.masks, self.privately_named)
 
 
 def excerpt(session: Session, point: Viewpoint) -> Excerpt:
@@ -94,7 +129,9 @@ def look(session: Session, point: Viewpoint) -> Outlook:
         carried=carried,
         exits=exits,
     )
-    latest, _ = reader.read(staging.moment[-1:])
+    masks = {reader.aliases[each]: each for each in scene.present if each in reader.aliases} | {reader.name: scene.face}
+    aliases = reader.aliases | ({} if scene.face == reader.name else {scene.face: reader.name})
+    entries = session.catalog.entries(names)
     (hers,) = session.solve(point.tick, "her_guard", viewer=[(reader.code,)])
     return Outlook(
         viewpoint=point,
@@ -103,13 +140,26 @@ def look(session: Session, point: Viewpoint) -> Outlook:
         agent=reader.name,
         view=view,
         names=names,
+        guise_names=reader.own_names(aliases),
+        figures=[each for each in names if entries[each].sort in FIGURE],
+        privately_named=[e for e, name in names.items() if name != entries[e].stranger or masks.get(e, e) != e],
         scene=scene,
-        masks={reader.aliases[each]: each for each in scene.present if each in reader.aliases}
-        | {reader.name: scene.face},
+        aliases=aliases,
+        masks=masks,
         company=reader.company,
         open_guards=sorted(ids_of(session, (guard for (guard,) in set(hers) - set(reader.company.get("shut", ()))))),
-        last_heard=next((each.text for each in latest.values() if "sound" in each.parts), ""),
+        last_heard=_last_heard(reader, staging),
     )
+
+
+def _last_heard(reader: Reader, staging: Staging) -> Heard:
+    readings, _ = reader.read(staging.moment[-1:])
+    for record, reading in readings.items():
+        if "sound" in reading.parts:
+            speech = reader.session.store.describe([record], O.speech)[record].get(O.speech, "")
+            event = cast(Name, reader.session.terms.value(record))
+            return Heard(reading.text, reader.render([wording.scan(str(speech))])[0], event)
+    return Heard()
 
 
 def _staging(reader: Reader, point: Viewpoint, scene: Scene) -> Staging:
@@ -124,7 +174,9 @@ def _staging(reader: Reader, point: Viewpoint, scene: Scene) -> Staging:
         *(dossier.brief(reader, each.id) for each in others[:_MOST_DOSSIERS]),
     ]
     recalled = recall.recall(reader, point.topic, point.second, near)
-    return Staging(point.second, codes_of(session, point.moment), recalled, spells_claims=True, notes=notes)
+    return Staging(
+        point.second, codes_of(session, point.moment), recalled, spells_claims=True, notes=notes, earlier=point.earlier
+    )
 
 
 def _motives(reader: Reader, point: Viewpoint) -> list[str]:

@@ -22,6 +22,14 @@ _GIVEN = {
     "worded": Given(1),  # Value
     "licensed": Given(2),  # S, P: by the world's own rules
     "findable": Given(1),  # Fact: the same
+    "opening": Given(1),  # Entity
+    "searched": Given(1),  # Entity
+    "asker": Given(1),  # Agent
+    "refers": Given(2),  # Item, Entity
+    "fits_name": Given(3),  # Item, Entity, Name
+    "fits_unnamed": Given(2),  # Item, Entity
+    "points": Given(2),  # Item, Entity
+    "leans_on": Given(2),  # Item, Event
 }
 _TABLED = (
     "herself",
@@ -36,6 +44,8 @@ _TABLED = (
     "uncovers",
     "at_stake",
     "inkling",
+    "hearer",
+    "onlooker",
 )
 
 Values = tuple[Value, ...]

@@ -34,6 +34,8 @@ class Viewpoint(Reply):
     listeners: list[str] | None
     shown: list[str] = Field(default_factory=list)
     topic: str = ""
+    # What was talked of just before.
+    earlier: str = ""
     budget: int = BUDGET
     moment: list[str] = Field(default_factory=list)
     # Records of hers that are near the topic in meaning, with their cosines.
@@ -44,7 +46,7 @@ class Viewpoint(Reply):
     still_at: int | None = None
 
     def on(self, records: list[str]) -> "Viewpoint":
-        return self.model_copy(update={"focus": records, "topic": "", "moment": [], "near": {}})
+        return self.model_copy(update={"focus": records, "topic": "", "earlier": "", "moment": [], "near": {}})
 
     def reader(self, session: Session) -> Reader:
         shown = [name_of(id_) for id_ in self.shown]

@@ -6,12 +6,18 @@ from typing import Any, NamedTuple
 
 from omnia.llm.mock.reading import block, field, question_of, spots
 from omnia.llm.model import Request
+from omnia.text import english
 
 Delta = dict[str, Any]
-_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604_800, "month": 2_592_000}
 _COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
+_COUNTS |= {"seven": 7, "eight": 8, "nine": 9, "twelve": 12, "twenty": 20, "thirty": 30, "few": 3, "several": 3}
 _NEEDS_A_THING = "takes|grabs|picks|steals|drops|puts|places|gives|hands|shows|opens|closes|shuts|locks|unlocks"
 _GOES = "goes|walks|runs|enters|leaves|climbs|moves|heads|steps|hides"
+_MOVES_ANOTHER = "pulls|drags|hauls|carries|leads|throws"
+_FIGURES = ("agent", "guise")
+_ANY_PLACE = r"the |room|place|area|floor|ground|walls|surroundings|for |a?round|about|here|every|their|\w+ly\b"
+_SOMEWHERE = rf"^Action: (?:\w+ly )?(?:searches|explores|ransacks) (?:the )?(?!{_ANY_PLACE})\w"
 
 
 class _Entity(NamedTuple):
@@ -70,11 +76,17 @@ def _changes(
     if re.fullmatch(_GOES, verb):
         ways = [each for each in entities if each.leads_to]
         target = named[-1] if named else ways[0] if len(ways) == 1 and verb == "leaves" else None
-        if target is None or target.sort in ("agent", "guise"):
+        if target is None or target.sort in _FIGURES:
             return [] if target else None
         if verb == "leaves" and not target.leads_to:
             return [_in(actor, ways[0].leads_to)] if target.id == here and len(ways) == 1 else None
         return [_in(actor, target.leads_to or target.id)]
+    if re.fullmatch(_MOVES_ANOTHER, verb) and (whom := next((e for e in named if e.sort in _FIGURES), None)):
+        to = next((each.leads_to or each.id for each in named if each.sort in ("place", "portal")), here)
+        return [_in(whom.id, to)]
+    if re.fullmatch(english.forms(english.SEARCHING), verb):
+        # What she has no name for is not here.
+        return [] if named or not re.search(_SOMEWHERE, text, re.MULTILINE) else None
     if verb == "wakes" and named:
         return [{"subject": named[0].id, "relation": "is-asleep", "denied": True}]
     if not re.fullmatch(_NEEDS_A_THING, verb):
@@ -101,5 +113,5 @@ def _changes(
 
 def _seconds(verb: str, action: str) -> int:
     if span := re.search(rf"\b(\d{{1,6}}|{'|'.join(_COUNTS)}) ({'|'.join(_UNITS)})s?\b", action):
-        return min((_COUNTS.get(span[1]) or int(span[1])) * _UNITS[span[2]], _UNITS["day"])
+        return (_COUNTS.get(span[1]) or int(span[1])) * _UNITS[span[2]]
     return {"waits": 600, "sleeps": 8 * 3600, "searches": 120}.get(verb, 10)

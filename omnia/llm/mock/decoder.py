@@ -5,15 +5,16 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from omnia.llm import verbs
 from omnia.llm.mock.reading import listed, question_of, spots
 from omnia.llm.model import Request
+from omnia.text import english, marks
 
-_MARKED = re.compile(r'["“]([^"”]*)(?:["”]|\Z)|\*([^*]+)\*')
 _SPEAKS = re.compile(r"(?:I )?(say|ask|tell|whisper|shout|yell|call|reply|answer|murmur)s?\b[ ,:]*(.*)", re.IGNORECASE)
+_FRAMES = re.compile(rf"\b{english.forms(english.SPEAKING)}\b", re.IGNORECASE)
+_QUOTED_WORD = re.compile(r'\w ["“][^"”,.!?]*["”]')
 _THINKS = re.compile(r"(?:I )?(?:think|wonder)s?\b(?: to myself)?[ ,:]*(.+)", re.IGNORECASE)
-_ACTS = re.compile(rf"(?:I )?(?:(?:\w+ly|then) )?(?:{verbs.COMMON})(?:e?s)?\b", re.IGNORECASE)
-_THEN = re.compile(rf"(?:,? and(?: then)?|,? then|,) (?=(?:I )?(?:{verbs.COMMON})(?:e?s)?\b)", re.IGNORECASE)
+_ACTS = re.compile(rf"(?:I )?(?:(?:\w+ly|then) )?(?:{english.COMMON})(?:e?s)?\b", re.IGNORECASE)
+_THEN = re.compile(rf"(?:,? and(?: then)?|,? then|,) (?=(?:I )?(?:{english.COMMON})(?:e?s)?\b)", re.IGNORECASE)
 
 
 def reply(request: Request) -> str:
@@ -23,17 +24,29 @@ def reply(request: Request) -> str:
 
 
 def _intents(prose: str, present: list[str]) -> Iterator[dict[str, Any]]:
-    pieces = _MARKED.split(prose)
-    for n in range(0, len(pieces), 3):
-        bare, said, done = (*pieces[n : n + 3], None, None)[:3]
-        sentences = [each.strip(" ,") for each in re.findall(r"[^.!?\n]+[.!?]*", bare or "") if re.search(r"\w", each)]
-        frame = sentences.pop() if said is not None and sentences and _SPEAKS.match(sentences[-1]) else ""
-        for sentence in sentences:
-            yield from _unmarked(sentence, present, is_beside_marks=len(pieces) > 1)
-        if said:
-            yield _dialogue(said, frame, present)
-        elif done:
-            yield from _actions(done)
+    # A word in quotes, in a sentence that tells of no speaking, is no line.
+    pieces = marks.pieces(prose)
+    if len(pieces) <= 3 and _QUOTED_WORD.search(prose) and not _FRAMES.search(prose) and "*" not in prose:
+        pieces = [marks.Piece(0, prose, False, False)]
+    is_marked = any(each.is_quoted or each.is_starred for each in pieces)
+    for n, piece in enumerate(pieces):
+        before, after = (
+            next((each.text for each in side if not each.is_quoted), "")
+            for side in (pieces[:n][-1:], pieces[n + 1 :][:1])
+        )
+        if piece.is_quoted:
+            lead = re.split(r"[.!?]", before)[-1]
+            tag = re.split(r"[.!?]|\b(?:and|then)\b", after)[0] * (piece.text.endswith(",") or n + 2 == len(pieces))
+            yield _dialogue(piece.text, next((each for each in (lead, tag) if _FRAMES.search(each)), ""), present)
+        elif piece.is_starred:
+            yield from _actions(piece.text)
+        else:
+            sentences = [
+                each.strip(" ,") for each in re.findall(r"[^.!?\n]+[.!?]*", piece.text) if re.search(r"\w", each)
+            ]
+            is_by_a_quote = any(each.is_quoted for each in pieces[max(n - 1, 0) : n + 2])
+            for sentence in (each for each in sentences if not (is_by_a_quote and _SPEAKS.match(each))):
+                yield from _unmarked(sentence, present, is_beside_marks=is_marked)
 
 
 def _unmarked(sentence: str, present: list[str], *, is_beside_marks: bool) -> Iterator[dict[str, Any]]:
@@ -73,4 +86,4 @@ def _dialogue(words: str, frame: str, present: list[str]) -> dict[str, Any]:
 
 def _actions(text: str) -> Iterator[dict[str, Any]]:
     for each in _THEN.split(text.strip()):
-        yield {"kind": "action", "text": verbs.in_third_person(each.rstrip(".! "))[:400]}
+        yield {"kind": "action", "text": english.in_third_person(each.rstrip(".! "))[:400]}

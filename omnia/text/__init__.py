@@ -1,0 +1,1 @@
+"""Prose, with no world in it: marks, sentences and a little English."""

@@ -1,0 +1,35 @@
+"""Where sentences end, in any script."""
+
+import re
+from collections.abc import Iterable
+
+# These end a sentence only before a space, so "3.5" is whole.
+_SPACED_STOPS = ".!?…"
+_UNSPACED_STOPS = "。！？｡"
+# Those of Devanagari, Arabic and Urdu, Armenian, Ethiopic, Burmese, Khmer, Tibetan and Mongolian, and doubled marks.
+_OTHER_STOPS = "।॥؟۔։።፧။។៕།᠃‼⁇⁈⁉"
+STOPS = _SPACED_STOPS + _UNSPACED_STOPS + _OTHER_STOPS
+_CLOSERS = "\"'”’»«)*」』"
+_ABBREVIATED = "Mr|Mrs|Ms|Dr|St|Capt|Lt|Sgt|Prof|Mme"
+_SENTENCE = re.compile(
+    rf"(?:\b(?:{_ABBREVIATED})\.|[^{STOPS}\n]|[{_SPACED_STOPS}]+(?![{_SPACED_STOPS}]|[{_CLOSERS}]*(?:\s|\Z)))*"
+    rf"(?:[{STOPS}]+[{_CLOSERS}]*|\n|\Z)"
+)
+
+
+def placed(text: str) -> list[tuple[int, str]]:
+    """Each sentence as it is written, with its position."""
+    return [(match.start(), match[0]) for match in _SENTENCE.finditer(text) if match[0].strip()]
+
+
+def of(text: str) -> list[str]:
+    return [" ".join(sentence.split()) for line in text.splitlines() for _, sentence in placed(line)]
+
+
+def is_ended(text: str) -> bool:
+    return text.rstrip(" ").endswith((*STOPS, "\n"))
+
+
+def joined(sentences: Iterable[str]) -> str:
+    spaced = (each + " " * (not each.rstrip(_CLOSERS).endswith((*_UNSPACED_STOPS,))) for each in sentences)
+    return "".join(spaced).strip()
