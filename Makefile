@@ -19,7 +19,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 mutants: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/mutants*.py
+	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/mutation/mutants*.py
 
 bench: .venv/.installed-bench
 	$(BIN)/python -m tests.benchmarks $(BENCH)

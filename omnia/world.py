@@ -7,15 +7,20 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
+from omnia import dispatch
+from omnia.author import pictures
+from omnia.author.replies import Clashes, Comparison, Held, Holders, Solutions, Trail, Truths
+from omnia.author.why import Explanation
 from omnia.datalog.engine import Limits
 from omnia.errors import OmniaError
-from omnia.formats import opening
-from omnia.formats.opening import StrPath
-from omnia.formats.report import Report
+from omnia.formats import open_world
+from omnia.formats.open_world import StrPath
+from omnia.formats.source.report import Report
 from omnia.graph import damage, files
 from omnia.graph.vocabulary import DEFAULT_NAMESPACE
-from omnia.knowledge import calls, inquiry, pictures, upkeep, writes
-from omnia.knowledge.replies import (
+from omnia.knowledge.core.session import EngineName, Session
+from omnia.knowledge.requests.reads import Mode
+from omnia.knowledge.requests.replies import (
     Admission,
     Diagnosis,
     Feelings,
@@ -29,15 +34,15 @@ from omnia.knowledge.replies import (
     Rows,
     Written,
 )
-from omnia.knowledge.requests import Attitude, Intent, Mode, State
-from omnia.knowledge.session import EngineName, Session
-from omnia.knowledge.why import Explanation
-from omnia.memory.minds import Embeddings, Minds
+from omnia.knowledge.requests.writes import Attitude, Intent, State
+from omnia.knowledge.upkeep import doctor
+from omnia.knowledge.write import transaction
+from omnia.memory.service import Embeddings, embed_with
 
 if TYPE_CHECKING:
     import rdflib
 
-    from omnia.knowledge.validation.inspection import Validation
+    from omnia.author.validation.inspection import Validation
 
 Fields = Mapping[str, Any]
 # ["albatross", "sank-on", "reef"], ["not", claim] or ["bram", "believes", claim]
@@ -51,7 +56,7 @@ class World:
         """Use `World.open` or `World.create`."""
         self._session = session
         self._store = session.store
-        self._minds = session.memory = Minds(session, embeddings)
+        embed_with(session, embeddings)
 
     @classmethod
     def open(
@@ -71,8 +76,8 @@ class World:
         `embeddings` names the model for search by meaning.
         """
         limits = Limits(max_rows, max_rounds, max_seconds)
-        source = opening.source_at(path, Report(collecting=skip_errors))
-        return cls(opening.session_of(path, source, engine, limits), embeddings)
+        source = open_world.source_at(path, Report(collecting=skip_errors))
+        return cls(open_world.opened(path, source, engine, limits), embeddings)
 
     @classmethod
     def create(
@@ -87,9 +92,9 @@ class World:
     ) -> Self:
         """Make an empty world file, where there is no file yet."""
         limits = Limits(max_rows, max_rounds, max_seconds)
-        with files.new_file(opening.world_path(path)) as connection:
-            Session(opening.new_store(connection, os.fspath(path), DEFAULT_NAMESPACE), engine, Limits())
-        return cls(opening.session_of(path, None, engine, limits), embeddings)
+        with files.new_file(open_world.world_path(path)) as connection:
+            Session(open_world.new_store(connection, os.fspath(path), DEFAULT_NAMESPACE), engine, Limits())
+        return cls(open_world.opened(path, None, engine, limits), embeddings)
 
     @classmethod
     def build(
@@ -103,29 +108,29 @@ class World:
         progress: Callable[[int, int], None] | None = None,
     ) -> Self:
         """Make a world file from a source's steps, up to the tick `until`. `progress` gets records done and in all."""
-        with files.new_file(opening.world_path(path), replace=replace) as connection:
-            parsed = opening.source_at(source)
+        with files.new_file(open_world.world_path(path), replace=replace) as connection:
+            parsed = open_world.source_at(source)
             if parsed is None:
                 raise OmniaError("invalid", f"{os.fspath(source)} is no source. Name a Turtle file ending in .ttl.")
-            store = opening.new_store(connection, os.fspath(path), parsed.namespace)
+            store = open_world.new_store(connection, os.fspath(path), parsed.namespace)
             parsed.load(Session(store, engine, Limits()), until, progress)
         return cls.open(path, engine=engine)
 
     @classmethod
     def validate(cls, path: StrPath, *, engine: EngineName = "sql") -> "Validation":
         """Find every slip and plot hole in a source, or the plot holes in a world file."""
-        from omnia.formats import validating
+        from omnia.author.validation import findings
 
         report = Report(collecting=True)
         try:
-            source = opening.source_at(path, report)
+            source = open_world.source_at(path, report)
         except OmniaError as error:
             if error.where is None:
                 raise
             report.add(error)
-            return validating.summarise(report, [])
-        with cls(opening.session_of(path, source, engine, Limits())) as world:
-            return validating.summarise(report, validating.inspect(world._session, source, report))
+            return findings.summarise(report, [])
+        with cls(open_world.opened(path, source, engine, Limits())) as world:
+            return findings.summarise(report, findings.inspect(session_of(world), source, report))
 
     def close(self) -> None:
         self._store.close()
@@ -158,12 +163,14 @@ class World:
     def call(self, request: object) -> dict[str, Any]:
         """Answer a request as `omnia call` does: a refusal is a reply, and is not raised."""
         try:
-            return {"ok": True, **calls.answer(self._session, request).model_dump()}
+            return {"ok": True, **dispatch.answer(self._session, request).model_dump()}
         except OmniaError as error:
             return error.to_reply()
 
     def _answer(self, op: str, fields: dict[str, Any]) -> Reply:
-        return calls.answer(self._session, {"op": op, **{k.rstrip("_"): v for k, v in fields.items() if k != "self"}})
+        return dispatch.answer(
+            self._session, {"op": op, **{k.rstrip("_"): v for k, v in fields.items() if k != "self"}}
+        )
 
     def declare(
         self,
@@ -274,7 +281,7 @@ class World:
 
     def undo_last(self) -> Written:
         """Undo the newest write that still counts. Called again, it goes further back."""
-        return writes.undo_last(self._session)
+        return transaction.undo_last(self._session)
 
     def admit(
         self,
@@ -356,13 +363,13 @@ class World:
         """Answer a Datalog goal."""
         return cast(Rows, self._answer("query", locals()))
 
-    def holdings(self, *, holder: str, tick: int | None = None, as_of: int | None = None) -> inquiry.Held:
+    def holdings(self, *, holder: str, tick: int | None = None, as_of: int | None = None) -> Held:
         """List what one agent holds."""
-        return cast(inquiry.Held, self._answer("holdings", locals()))
+        return cast(Held, self._answer("holdings", locals()))
 
-    def who_holds(self, *, claim: Claim, tick: int | None = None, as_of: int | None = None) -> inquiry.Holders:
+    def who_holds(self, *, claim: Claim, tick: int | None = None, as_of: int | None = None) -> Holders:
         """List who holds a claim, or something against it."""
-        return cast(inquiry.Holders, self._answer("who_holds", locals()))
+        return cast(Holders, self._answer("who_holds", locals()))
 
     def canon(
         self,
@@ -371,9 +378,9 @@ class World:
         predicate: str | None = None,
         tick: int | None = None,
         as_of: int | None = None,
-    ) -> inquiry.Truths:
+    ) -> Truths:
         """List what is true."""
-        return cast(inquiry.Truths, self._answer("canon", locals()))
+        return cast(Truths, self._answer("canon", locals()))
 
     def trace(
         self,
@@ -383,21 +390,19 @@ class World:
         record: str | None = None,
         tick: int | None = None,
         as_of: int | None = None,
-    ) -> inquiry.Trail:
+    ) -> Trail:
         """Follow a rumour back to its origin."""
-        return cast(inquiry.Trail, self._answer("trace", locals()))
+        return cast(Trail, self._answer("trace", locals()))
 
     def contradictions(
         self, *, holder: str | None = None, tick: int | None = None, as_of: int | None = None
-    ) -> inquiry.Clashes:
+    ) -> Clashes:
         """List the clashes within canon, or within one mind."""
-        return cast(inquiry.Clashes, self._answer("contradictions", locals()))
+        return cast(Clashes, self._answer("contradictions", locals()))
 
-    def compare(
-        self, *, holder: str, other: str, tick: int | None = None, as_of: int | None = None
-    ) -> inquiry.Comparison:
+    def compare(self, *, holder: str, other: str, tick: int | None = None, as_of: int | None = None) -> Comparison:
         """Set two minds side by side."""
-        return cast(inquiry.Comparison, self._answer("compare", locals()))
+        return cast(Comparison, self._answer("compare", locals()))
 
     def why(
         self,
@@ -415,9 +420,9 @@ class World:
 
     def sparql(
         self, *, query: str, holder: str | None = None, tick: int | None = None, as_of: int | None = None
-    ) -> inquiry.Solutions:
+    ) -> Solutions:
         """Answer a SPARQL query; with a holder, over only what she holds."""
-        return cast(inquiry.Solutions, self._answer("sparql", locals()))
+        return cast(Solutions, self._answer("sparql", locals()))
 
     def map(self, *, event: str | None = None, tick: int | None = None, as_of: int | None = None) -> pictures.Picture:
         """Draw the places and portals, and how far an event carried."""
@@ -447,21 +452,27 @@ class World:
 
     def export(self, path: StrPath, *, as_of: int | None = None, replace: bool = False) -> None:
         """Write Turtle that builds this world again or, to a name that ends in .jsonl, the requests that do."""
-        from omnia.formats import exporting, saving
+        from omnia.formats import text_files
+        from omnia.formats.export import turtle
 
-        write = {".ttl": exporting.as_turtle, ".jsonl": exporting.as_json_lines}.get(Path(path).suffix.lower())
+        write = {".ttl": turtle.as_turtle, ".jsonl": turtle.as_json_lines}.get(Path(path).suffix.lower())
         if write is None:
             raise OmniaError("invalid", f"{os.fspath(path)} names no format. End it in .ttl or .jsonl.")
         if replace:
             damage.require_none(self._store.original)
         with self._session.reading(as_of):
             text = write(self._session)
-        saving.save_text(Path(path), text, replace=replace)
+        text_files.save_text(Path(path), text, replace=replace)
 
     def backup(self, path: StrPath, *, replace: bool = False) -> None:
         """Copy the world, with all its versions, to a new file. Others may write meanwhile."""
-        opening.backup(self._store, opening.world_path(path), replace=replace)
+        open_world.backup(self._store, open_world.world_path(path), replace=replace)
 
     def doctor(self, *, rebuild: bool = False) -> Diagnosis:
         """Check the file, and that what is derived matches the triples. With `rebuild`, derive it all again."""
-        return upkeep.doctor(self._session, rebuild=rebuild)
+        return doctor.doctor(self._session, rebuild=rebuild)
+
+
+def session_of(world: World) -> Session:
+    """The way in for Omnia's own upper layers. It is no part of the public surface."""
+    return world._session

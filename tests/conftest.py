@@ -4,13 +4,13 @@ import os
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from omnia import World
 from omnia.cli import main
+from tests.support.paths import OLD_FILES, ROOT
 
 OMNIA = [sys.executable, "-m", "omnia"]
 CAST = {
@@ -58,7 +58,7 @@ def as_nobody(original, warm_up, script):
         path.write_bytes(content)
     """
     program = "".join(map(textwrap.dedent, (start, warm_up, change_user, script, "folder.cleanup()")))
-    root = Path(__file__).parent.parent
+    root = ROOT
     done = subprocess.run([sys.executable, "-c", program, original], capture_output=True, text=True, cwd=root)
     assert done.returncode == 0, done.stderr
 
@@ -66,7 +66,7 @@ def as_nobody(original, warm_up, script):
 @pytest.fixture
 def masked_save(tmp_path):
     """A game of format 1, with a whisper, a guise, a guard, an undo, a summary, vectors, an attempt and an `ask`."""
-    packed = Path(__file__).parent / "formats" / "masked-save-1.omnia.xz"
+    packed = OLD_FILES / "masked-save-1.omnia.xz"
     (tmp_path / "masked.omnia").write_bytes(lzma.decompress(packed.read_bytes()))
     return tmp_path / "masked.omnia"
 

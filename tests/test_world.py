@@ -9,10 +9,10 @@ import rdflib
 
 import omnia
 from omnia import OmniaError, World, bundled
+from omnia.dispatch import OPS
 from omnia.graph import vocabulary
-from omnia.knowledge.calls import OPS
 from tests.conftest import holding
-from tests.stories import Teller
+from tests.support.stories import Teller
 
 O = rdflib.Namespace("urn:omnia:")  # noqa: E741
 

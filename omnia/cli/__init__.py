@@ -8,22 +8,9 @@ from typing import Any
 
 import click
 
-from omnia.cli import (
-    asking,
-    authoring,
-    demo,
-    explaining,
-    importing,
-    inquiring,
-    keeping,
-    lab,
-    ledger,
-    output,
-    piping,
-    playing,
-    serving,
-    studio,
-)
+from omnia.cli import call, demo, importing, inquiries, output, play, read, serve, source, studio, why, world_files
+from omnia.cli.lab import commands as lab
+from omnia.cli.ledger import commands as ledger
 from omnia.errors import OmniaError
 
 
@@ -69,7 +56,7 @@ def main() -> None:
     """
 
 
-_OF_WORLDS = (demo, piping, asking, inquiring, explaining, authoring, importing, keeping)
-for module in (*_OF_WORLDS, playing, ledger, serving, studio, lab):
+_OF_WORLDS = (demo, call, read, inquiries, why, source, importing, world_files)
+for module in (*_OF_WORLDS, play, ledger, serve, studio, lab):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -7,7 +7,7 @@ import click
 
 from omnia import bundled
 from omnia.cli import options, output
-from omnia.cli.asking import show_admission
+from omnia.cli.read import show_admission
 
 _TICK, _BUDGET = 3, 30
 _PRIORITIES = {

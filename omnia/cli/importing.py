@@ -27,7 +27,7 @@ def import_(files: tuple[str, ...], path: str, force: bool, as_json: bool) -> No
     omnia import card.json -o world.ttl
     """
     from omnia.formats.importing import import_files
-    from omnia.formats.saving import save_text
+    from omnia.formats.text_files import save_text
 
     if Path(path).suffix.lower() not in (".ttl", ".turtle"):
         raise OmniaError("invalid", f"{path} would be a Turtle source. Give it a name that ends in .ttl.")

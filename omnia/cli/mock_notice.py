@@ -25,7 +25,7 @@ def of_story(models: "Models", roles: Sequence[str] = _OF_A_STORY) -> None:
 
 
 def of_roles(describe: Callable[[str], str], roles: Sequence[str], where: str = "") -> None:
-    from omnia.llm.models import mock_notice
+    from omnia.llm.router import mock_notice
 
     _take_over()
     mocked = [role for role in roles if describe(role) == "mock"]
@@ -36,7 +36,7 @@ def of_roles(describe: Callable[[str], str], roles: Sequence[str], where: str = 
 
 def _take_over() -> None:
     """The library's own warning would say it again, and name roles that this command does not use."""
-    from omnia.llm.models import MOCK_LOG
+    from omnia.llm.router import MOCK_LOG
 
     MOCK_LOG.disabled = True
     click.get_current_context().call_on_close(lambda: setattr(MOCK_LOG, "disabled", False))

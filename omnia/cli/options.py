@@ -60,7 +60,7 @@ def opened(path: str, *, create: bool = False, **settings: Any) -> "World":
 @contextmanager
 def naming_rules(file: str | None) -> Iterator[None]:
     """An error in a request's rules names the file that `--rules` gave."""
-    from omnia.knowledge.own_rules import REQUEST_RULES
+    from omnia.knowledge.core.own_rules import REQUEST_RULES
 
     try:
         yield

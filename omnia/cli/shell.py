@@ -13,7 +13,7 @@ from omnia.cli import options, output
 from omnia.errors import OmniaError
 
 if TYPE_CHECKING:
-    from omnia.cli.conversation import Conversation
+    from omnia.cli.shell_session import Conversation
 
 _MOST_HISTORY = 1000
 
@@ -35,7 +35,7 @@ def shell(path: str, tick: int | None, as_of: int | None, as_json: bool, **setti
     \b
     echo 'witnessed(Who, :poisoning)' | omnia shell harrow-house
     """
-    from omnia.cli.conversation import Conversation
+    from omnia.cli.shell_session import Conversation
 
     conversation = Conversation(options.opened(path, **settings), tick, as_of, as_json)
     if sys.stdin.isatty():

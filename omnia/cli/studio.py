@@ -24,7 +24,7 @@ def studio(source: str, port: int, max_seconds: float | None, **models: Any) -> 
     from omnia.datalog.engine import Limits
 
     with needing("server"):
-        from omnia.server.running import run
+        from omnia.server.asgi_runner import run
         from omnia.server.studio.app import studio_app
     from omnia.llm import Models
 

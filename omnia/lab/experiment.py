@@ -11,11 +11,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from omnia.errors import OmniaError, brief, did_you_mean
-from omnia.knowledge import words
-from omnia.knowledge.shapes import ClaimField, Flag, Natural, Shape, Text, validated
+from omnia.knowledge.requests.base import ClaimField, Flag, Natural, Shape, Text, validated
 from omnia.lab.yaml_file import YamlFile
 from omnia.llm import Models
 from omnia.llm.config import Config, checked, read_config
+from omnia.text import words
 
 BUNDLED = Path(__file__).parent / "experiments"
 _FORMAT = "experiment/1"

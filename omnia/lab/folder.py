@@ -10,13 +10,12 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from omnia.errors import OmniaError
-from omnia.formats.saving import save_text
-from omnia.formats.text import read_text
+from omnia.formats.text_files import read_text, save_text
 from omnia.graph import files
-from omnia.knowledge.replies import Reply
-from omnia.lab import images
+from omnia.knowledge.requests.replies import Reply
+from omnia.lab import world_bytes
 from omnia.lab.experiment import slug
-from omnia.lab.playing import Outcome
+from omnia.lab.one_run import Outcome
 
 FORMAT = 1
 REPORT, RESULTS = "report.html", "results.csv"
@@ -78,7 +77,7 @@ class Folder:
     def keep(self, result: Result, image: bytes | None = None) -> None:
         path = self.world(result.condition, result.number)
         if image is not None:
-            images.save(image, path)
+            world_bytes.save(image, path)
         _write(result, path.with_suffix(".json"))
 
     def describe(self, manifest: Manifest) -> None:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, cast
 
 from omnia.errors import OmniaError, brief, did_you_mean
-from omnia.lab import images, scores
+from omnia.lab import scores, world_bytes
+from omnia.lab.conditions import Start
 from omnia.lab.experiment import Experiment, Measure
-from omnia.lab.starts import Start
-from omnia.story import Turn, journal
-from omnia.world import World
+from omnia.story import Turn, call_log
+from omnia.world import World, session_of
 
 Measured = bool | int | float | None
 Function = Callable[[World, list[Turn]], Any]
@@ -34,7 +34,7 @@ class Measures:
                     continue
                 self._functions[name] = function = _counting(measure)
                 for start in starts:
-                    with images.opened(start.image, start.condition.name) as world:
+                    with world_bytes.opened(start.image, start.condition.name) as world:
                         function(world, [])
 
     def __bool__(self) -> bool:
@@ -43,11 +43,11 @@ class Measures:
     def of(self, path: Path) -> tuple[dict[str, Measured], list[str]]:
         """The values, and what went wrong. Each measure gets a copy of the world, so none can harm the run."""
         with World.open(path) as saved:
-            image, turns = images.image_of(saved), list(journal.turns(saved._store))
+            image, turns = world_bytes.image_of(saved), list(call_log.turns(session_of(saved).store))
         values, problems = dict[str, Measured](), []
         for name, function in self._functions.items():
             try:
-                with images.opened(image, str(path)) as world:
+                with world_bytes.opened(image, str(path)) as world:
                     values[name] = _number(function(world, list(turns)))
             except Exception as error:
                 values[name] = None

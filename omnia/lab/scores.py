@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from omnia.graph.vocabulary import O
-from omnia.knowledge.catalog import clashes
 from omnia.knowledge.claims import SpeltClaim, spell
-from omnia.knowledge.session import Session
+from omnia.knowledge.core.catalog import clashes
+from omnia.knowledge.core.session import Session
 from omnia.story import Claimed, Line
 from omnia.values import Truth
-from omnia.world import World
+from omnia.world import World, session_of
 
 # None where a run gave no occasion for it.
 Scores = dict[str, int | float | None]
@@ -112,7 +112,7 @@ class _Latest:
 
 
 def of_minds(world: World, utterances: Sequence[Utterance], cast: Iterable[str], tick: int) -> Scores:
-    session, inferred = world._session, set()
+    session, inferred = session_of(world), set()
     thought, said, heard = _Latest(session), _Latest(session), _Latest(session)
     candid, constant, yielding = list[bool | None](), list[bool | None](), list[bool | None]()
     with session.reading():

@@ -5,10 +5,12 @@ The call is logged with her true viewpoint, so `omnia audit` makes her view agai
 
 from dataclasses import replace
 
-from omnia.knowledge.reader import Reader
-from omnia.story import Game, casting, outlook, viewpoints
-from omnia.story.journal import Journal
-from omnia.story.outlook import Outlook
+from omnia.knowledge.read.reader import Reader
+from omnia.story import Game
+from omnia.story.call_log import Journal
+from omnia.story.turn import next_actor
+from omnia.story.view import outlook, viewpoint
+from omnia.story.view.outlook import Outlook
 from omnia.values import name_of
 
 _HEADING = "What the other characters know:"
@@ -27,11 +29,9 @@ class SharedContext(Game):
     def _known_to_others(self, hers: Outlook) -> list[str]:
         """Each record of another's view that hers lacks, once, as its holder reads it."""
         session, had, lines = self._session, set(hers.records), []
-        for agent in casting.on_stage(session):
+        for agent in next_actor.on_stage(session):
             if agent != hers.agent:
-                his = outlook.look(
-                    session, viewpoints.at_her_turn(session, agent, hers.viewpoint.budget, guarded=False)
-                )
+                his = outlook.look(session, viewpoint.at_her_turn(session, agent, hers.viewpoint.budget, guarded=False))
                 codes = [session.terms.code(name_of(id_)) for id_ in his.records if id_ not in had]
                 readings, _ = Reader(session, agent.id, his.viewpoint.tick).read(codes)
                 name = hers.names.get(agent, his.view.name)

@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from omnia.knowledge import questions, words
 from omnia.knowledge.claims import SpeltClaim, spell
+from omnia.knowledge.core import claim_rows
 from omnia.lab.experiment import Tracked
 from omnia.lab.scores import Scale, Scores
-from omnia.story import Call, Turn, casting, naming
+from omnia.story import Call, Turn
+from omnia.story.prose import naming
+from omnia.story.turn import next_actor
+from omnia.text import words
 from omnia.values import Name
-from omnia.world import World
+from omnia.world import World, session_of
 
 SCALES = {
     "reach": Scale("share", "Of those who lacked it at the start, the share who hold it at the end"),
@@ -27,18 +30,18 @@ def in_words(claim: Sequence[Any]) -> str:
 
 
 def cast_of(world: World, version: int | None = None) -> list[Name]:
-    with world._session.reading(version):
-        return list(casting.on_stage(world._session))
+    with session_of(world).reading(version):
+        return list(next_actor.on_stage(session_of(world)))
 
 
 def holders(world: World, cast: Sequence[Name], claims: Sequence[SpeltClaim], version: int) -> list[set[str]]:
     """For each claim, those of the cast who hold it."""
-    session = world._session
+    session = session_of(world)
     found: list[set[str]] = [set() for _ in claims]
     with session.reading(version) as read:
         asked = [(agent, claim) for claim in map(session.catalog.resolve, claims) for agent in cast]
-        (rows,) = questions.put(session, read.last_tick, asked, "verdict") if asked else [[]]
-        for item, verdict in questions.words(session, rows).items():
+        (rows,) = claim_rows.put(session, read.last_tick, asked, "verdict") if asked else [[]]
+        for item, verdict in claim_rows.words(session, rows).items():
             if verdict == "holds":
                 found[item // len(cast)].add(cast[item % len(cast)].id)
     return found

@@ -9,18 +9,19 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from omnia.errors import Location, OmniaError, brief
-from omnia.formats.text import read_text
+from omnia.formats.text_files import read_text
 from omnia.graph.vocabulary import TYPE, O
-from omnia.knowledge.replies import Reply
-from omnia.knowledge.shapes import ClaimField, Id, Natural, Shape, Text, field_names, validated
-from omnia.lab import hearing, images, scores
+from omnia.knowledge.requests.base import ClaimField, Id, Natural, Shape, Text, field_names, validated
+from omnia.knowledge.requests.replies import Reply
+from omnia.lab import scores, world_bytes
 from omnia.lab.scores import Scores, Utterance
+from omnia.lab.utterances import lines_of
 from omnia.llm import Models
 from omnia.story import Claimed, Line
-from omnia.story.asking import LONGEST_TEXT
-from omnia.story.journal import Journal
-from omnia.story.viewpoints import Viewpoint
-from omnia.world import World
+from omnia.story.ask_character import LONGEST_TEXT
+from omnia.story.call_log import Journal
+from omnia.story.view.viewpoint import Viewpoint
+from omnia.world import World, session_of
 
 _FORM = 'Write one object a line, such as {"speaker": "marta", "text": "Good evening."}.'
 
@@ -77,7 +78,7 @@ class _Cast:
     """Agents, by id or by the label that only one has."""
 
     def __init__(self, world: World) -> None:
-        self._session = session = world._session
+        self._session = session = session_of(world)
         with session.reading():
             entries = session.catalog.entries(session.store.subjects(TYPE, O.Agent))
         self._ids = {name.id for name in entries}
@@ -103,7 +104,7 @@ def score(
     tick: int | None,
 ) -> Scoring:
     """`in_turn` gives the speeches again, as they are scored, which lets a caller show progress."""
-    with images.opened(images.image_of(original), file) as world:
+    with world_bytes.opened(world_bytes.image_of(original), file) as world:
         cast, speakers, addressed = _Cast(world), {}, {}
         for number, speech in speeches.items():
             with _at(file, number):
@@ -133,7 +134,7 @@ def score(
 
 def _lines(world: World, models: Models, point: Viewpoint, speech: Speech, question: str) -> list[Line]:
     if speech.claims is None:
-        return hearing.lines_of(world._session, Journal(None, models, point.version), point, speech.text, question)
+        return lines_of(session_of(world), Journal(None, models, point.version), point, speech.text, question)
     claims = [each.to_json() for each in speech.claims]
     verdicts = world.check(holder=point.holder, tick=point.tick, claims=claims).items
     claimed = [Claimed(claim=claim, **dict(each)) for claim, each in zip(claims, verdicts, strict=True)]

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, Protocol
 
 from omnia.errors import OmniaError, brief
 from omnia.extras import needing
-from omnia.lab import playing
-from omnia.lab.playing import Job, Outcome
+from omnia.lab import one_run
+from omnia.lab.one_run import Job, Outcome
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
@@ -58,7 +58,7 @@ class _Here:
 
     def returned(self) -> list[Returned]:
         try:
-            return [Returned(self._job, *playing.play(self._job))]
+            return [Returned(self._job, *one_run.play(self._job))]
         except Exception as error:
             return [_lost(self._job, error)]
 
@@ -81,7 +81,7 @@ class _Dask:
 
     def submit(self, job: Job) -> None:
         # Inside a partial, Dask does not take the job apart in search of tasks.
-        self._out[self._client.submit(functools.partial(playing.play, job), key=f"run-{secrets.token_hex(8)}")] = job
+        self._out[self._client.submit(functools.partial(one_run.play, job), key=f"run-{secrets.token_hex(8)}")] = job
 
     def returned(self) -> list[Returned]:
         try:

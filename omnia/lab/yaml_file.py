@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import yaml
 
 from omnia.errors import Location, OmniaError, brief
-from omnia.formats.text import read_text
+from omnia.formats.text_files import read_text
 
 _MOST_CHARACTERS = 1_000_000
 # Aliases can make a small file stand for a vast one.

@@ -1,6 +1,6 @@
 """The evidence ledger, and rule sets that guard a SQLite file. docs/ledger.md describes them."""
 
-from omnia.ledger.book import Ledger
+from omnia.ledger.evidence import Ledger
 from omnia.ledger.target import Target
 from omnia.ledger.verdicts import Refused
 

@@ -7,8 +7,8 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from omnia.errors import brief
-from omnia.formats.ledger import Fact
-from omnia.knowledge.replies import Reply
+from omnia.formats.ledger.file import Fact
+from omnia.knowledge.requests.replies import Reply
 from omnia.llm import Models
 
 MOST_ROUNDS = 3

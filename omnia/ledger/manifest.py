@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from omnia.errors import Location, OmniaError, brief, did_you_mean
-from omnia.formats.opening import StrPath
-from omnia.formats.text import read_text
+from omnia.formats.open_world import StrPath
+from omnia.formats.text_files import read_text
 from omnia.ledger.rule_sets import RuleSet, read_set
 
 DEFAULT = "omnia.guardrails.json"

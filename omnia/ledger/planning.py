@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from omnia.errors import OmniaError
-from omnia.knowledge.replies import Reply
+from omnia.knowledge.requests.replies import Reply
 from omnia.ledger.verdicts import Refused, Violation
 from omnia.llm import Completion, ModelError, Models, Request
 from omnia.llm.model import Send

@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 import yaml
 
 from omnia.errors import Location, OmniaError, brief, did_you_mean
-from omnia.formats.text import read_text
+from omnia.formats.text_files import read_text
 
 FORMAT = "rules/1"
 MAKERS = ("omnia", "intentsharp")

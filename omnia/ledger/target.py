@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from omnia.errors import OmniaError, brief, did_you_mean
-from omnia.formats import ledger
-from omnia.formats.opening import StrPath
+from omnia.formats.ledger import file
+from omnia.formats.open_world import StrPath
+from omnia.ledger.compile_probe import is_tractable
 from omnia.ledger.manifest import rule_sets
-from omnia.ledger.outline import WRITES, Definition, Outline, Parameters, Touches, definitions, folded, outline_of
 from omnia.ledger.planning import TASK_TEMPLATE, Planned, Result, planned
 from omnia.ledger.rule_sets import ENTITIES, summary
-from omnia.ledger.trial import is_tractable
+from omnia.ledger.sql_effects import WRITES, Definition, Outline, Parameters, Touches, definitions, folded, outline_of
 from omnia.ledger.verdicts import Judge, Refused, Violation
 from omnia.llm import Models
 
@@ -96,7 +96,7 @@ class Target:
 
     @contextmanager
     def _outlined(self) -> Iterator[tuple[sqlite3.Connection, list[Definition], Outline]]:
-        with ledger.database(self._path) as connection:
+        with file.database(self._path) as connection:
             schema = definitions(connection)
             with _explained(), outline_of(schema) as outline:
                 yield connection, schema, outline

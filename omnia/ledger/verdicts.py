@@ -10,10 +10,10 @@ from omnia.datalog.sources import Given
 from omnia.datalog.sql_engine import SqlEngine
 from omnia.errors import OmniaError, brief, did_you_mean
 from omnia.graph import files
-from omnia.knowledge import rulebook
-from omnia.knowledge.replies import Reply
-from omnia.ledger.outline import Touches, folded
+from omnia.knowledge.core import rulebook
+from omnia.knowledge.requests.replies import Reply
 from omnia.ledger.rule_sets import ALLOW_WRITES, DESCRIBED, ENTITIES, OPERATIONS, Entry, RuleSet
+from omnia.ledger.sql_effects import Touches, folded
 from omnia.values import Name, Value
 
 _GIVEN = {"triple": Given(3), "touches": Given(2), "described": Given(1)}

@@ -6,7 +6,7 @@ import re
 from urllib.parse import quote
 
 from omnia.errors import OmniaError
-from omnia.llm.replies import fit
+from omnia.llm.reply_parsing import fit
 
 
 def key_from(key_env: str | None, usual: tuple[str, ...], *, needed: bool) -> str | None:

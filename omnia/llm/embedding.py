@@ -12,7 +12,7 @@ from omnia.errors import OmniaError, brief, did_you_mean
 from omnia.extras import needing
 from omnia.llm.config import Embeddings, checked, embeddings_named
 from omnia.llm.model import ModelError
-from omnia.llm.replies import fit
+from omnia.llm.reply_parsing import fit
 
 _MINILM = "Xenova/all-MiniLM-L6-v2"
 _DEFAULT_MODELS = {"fastembed": _MINILM, "gemini": "gemini-embedding-2"}

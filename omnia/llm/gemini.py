@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-from omnia.llm import replies
+from omnia.llm import reply_parsing
 from omnia.llm.address import Address
 from omnia.llm.config import GEMINI_MODEL, Service, Settings
-from omnia.llm.connection import Connection
 from omnia.llm.credentials import key_from
 from omnia.llm.faults import Fault
 from omnia.llm.model import Completion, Request
 from omnia.llm.schemas import portable
+from omnia.llm.transport import Connection
 
 _URL = "https://generativelanguage.googleapis.com"
 # In the order of Google's own library.
@@ -30,7 +30,9 @@ class _Api:
         self._root = address.url if re.search(r"(?<!/)/v1(alpha|beta)?$", address.url) else f"{address.url}/v1"
 
     def post(self, method: str, body: dict[str, Any]) -> dict[str, Any]:
-        return self.connection.post(f"{self._root}/{quote(replies.fit(self.model))}:{method}", self._headers, body)
+        return self.connection.post(
+            f"{self._root}/{quote(reply_parsing.fit(self.model))}:{method}", self._headers, body
+        )
 
 
 class Gemini:
@@ -57,7 +59,7 @@ class Gemini:
     def _body(self, request: Request, schema: dict[str, Any] | None) -> dict[str, Any]:
         config = {
             "temperature": request.temperature,
-            "maxOutputTokens": request.max_tokens and request.max_tokens + replies.ROOM_TO_THINK,
+            "maxOutputTokens": request.max_tokens and request.max_tokens + reply_parsing.ROOM_TO_THINK,
             "seed": None if self._settings.seed is None else request.seed,
             "responseMimeType": None if request.schema is None else "application/json",
             "responseJsonSchema": schema,
@@ -70,28 +72,29 @@ class Gemini:
 
     def _completion(self, request: Request, answer: dict[str, Any]) -> Completion:
         if (answer.get("promptFeedback") or {}).get("blockReason"):
-            raise replies.blocked(request, "")
+            raise reply_parsing.blocked(request, "")
         candidate = (answer.get("candidates") or [{}])[0]
         parts, finish = (candidate.get("content") or {}).get("parts") or [], candidate.get("finishReason") or ""
         credentials = self._api.connection.credentials
         text = credentials.out_of_reply("".join(part.get("text") or "" for part in parts if not part.get("thought")))
         if finish in ("MAX_TOKENS", "CONTINUATION"):
-            raise replies.cut_off(request, text)
+            raise reply_parsing.cut_off(request, text)
         if _BLOCKED.search(finish):
-            raise replies.blocked(request, text)
+            raise reply_parsing.blocked(request, text)
         if finish != "STOP":
-            raise replies.unfinished(request, text)
+            raise reply_parsing.unfinished(request, text)
         usage = answer.get("usageMetadata")
         return Completion(
             text,
             credentials.out_of_reply(answer.get("modelVersion") or self._model)[:200],
-            replies.token_count(usage, "promptTokenCount"),
-            replies.token_count(usage, "candidatesTokenCount") + replies.token_count(usage, "thoughtsTokenCount"),
+            reply_parsing.token_count(usage, "promptTokenCount"),
+            reply_parsing.token_count(usage, "candidatesTokenCount")
+            + reply_parsing.token_count(usage, "thoughtsTokenCount"),
         )
 
 
 def _content(text: str, speaker: str) -> dict[str, Any]:
-    return {"role": "user" if speaker == "user" else "model", "parts": [{"text": replies.fit(text)}]}
+    return {"role": "user" if speaker == "user" else "model", "parts": [{"text": reply_parsing.fit(text)}]}
 
 
 class GeminiVectors:

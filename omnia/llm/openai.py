@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from omnia.llm import replies
+from omnia.llm import reply_parsing
 from omnia.llm.address import Address
 from omnia.llm.config import Service, Settings
-from omnia.llm.connection import Connection
 from omnia.llm.credentials import key_from
 from omnia.llm.faults import BAD_SAMPLE, Fault
 from omnia.llm.model import Completion, ModelError, Request
 from omnia.llm.reasoning import without_reasoning
 from omnia.llm.schemas import portable
+from omnia.llm.transport import Connection
 
 _URL = "https://api.openai.com/v1"
 _KEY = "OPENAI_API_KEY"
@@ -85,10 +85,10 @@ class OpenAI:
 
     def _body(self, request: Request, refused: frozenset[str], has_room: bool) -> dict[str, Any]:
         is_renamed = "max_tokens" in refused
-        room = replies.ROOM_TO_THINK if has_room or (is_renamed and "room" not in refused) else 0
+        room = reply_parsing.ROOM_TO_THINK if has_room or (is_renamed and "room" not in refused) else 0
         body: dict[str, Any] = {
             "model": self._settings.model,
-            "messages": [{"role": speaker, "content": replies.fit(text)} for speaker, text in request.messages],
+            "messages": [{"role": speaker, "content": reply_parsing.fit(text)} for speaker, text in request.messages],
             "temperature": request.temperature,
             "max_completion_tokens" if is_renamed else "max_tokens": request.max_tokens and request.max_tokens + room,
             # Unseeded games should differ from one another.
@@ -117,8 +117,8 @@ class OpenAI:
             or any(value for field, value in message.items() if re.match("reason|think|thought", field))
             or not text.strip()
             # A token is at least a byte, and a few may end the reply.
-            or replies.token_count(answer.get("usage"), "completion_tokens") > len(text.encode()) + 8
-            or without_reasoning(start := text[: replies.LONGEST_REPLY]) != start
+            or reply_parsing.token_count(answer.get("usage"), "completion_tokens") > len(text.encode()) + 8
+            or without_reasoning(start := text[: reply_parsing.LONGEST_REPLY]) != start
         )
         return text, "content_filter" if message.get("refusal") else finish, has_thought
 
@@ -127,30 +127,30 @@ class OpenAI:
         if _was_cut(request.prompt, usage):
             remedy = "Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or lower --budget."
             problem = f"the server read only {usage['prompt_tokens']:,} tokens of the {request.role}'s prompt"
-            raise ModelError(f"{problem}. {remedy}", text[: replies.LONGEST_REPLY])
+            raise ModelError(f"{problem}. {remedy}", text[: reply_parsing.LONGEST_REPLY])
         if finish == "length":
-            raise replies.cut_off(request, text)
+            raise reply_parsing.cut_off(request, text)
         if finish == "content_filter":
-            raise replies.blocked(request, text)
+            raise reply_parsing.blocked(request, text)
         if finish not in _FINISHED:
-            raise replies.unfinished(request, text)
+            raise reply_parsing.unfinished(request, text)
         credentials = self._api.connection.credentials
         return Completion(
             text,
             credentials.out_of_reply(model)[:200] if isinstance(model, str) else self._settings.model or "",
-            replies.token_count(usage, "prompt_tokens"),
-            replies.token_count(usage, "completion_tokens"),
+            reply_parsing.token_count(usage, "prompt_tokens"),
+            reply_parsing.token_count(usage, "completion_tokens"),
         )
 
 
 def _was_cut(prompt: str, usage: Any) -> bool:
     """Ollama drops what does not fit its context, and only its count of tokens shows it."""
-    read = replies.token_count(usage, "prompt_tokens")
+    read = reply_parsing.token_count(usage, "prompt_tokens")
     if read < _SMALLEST_CONTEXT:
         return False
     # Some servers count what they had cached apart.
-    cached = replies.token_count(usage.get("prompt_tokens_details"), "cached_tokens")
-    cached += sum(replies.token_count(usage, name) for name in usage if "cache" in name)
+    cached = reply_parsing.token_count(usage.get("prompt_tokens_details"), "cached_tokens")
+    cached += sum(reply_parsing.token_count(usage, name) for name in usage if "cache" in name)
     return read + cached < len(_TOKEN_AT_LEAST.findall(prompt))
 
 

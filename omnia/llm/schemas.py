@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from omnia.errors import brief
-from omnia.llm.replies import json_in
+from omnia.llm.reply_parsing import json_in
 
 T = TypeVar("T")
 Schema = dict[str, Any]

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, cast
 
 from omnia.graph.vocabulary import O, word
-from omnia.knowledge import emotions, feelings
-from omnia.knowledge.catalog import FIGURE
-from omnia.knowledge.emotions import EMOTIONS, Moment
-from omnia.knowledge.reader import Reader, Reading
-from omnia.knowledge.replies import Feelings, Felt
-from omnia.knowledge.session import Session
+from omnia.knowledge.core.catalog import FIGURE
+from omnia.knowledge.core.session import Session
+from omnia.knowledge.read.reader import Reader, Reading
+from omnia.knowledge.requests import emotions
+from omnia.knowledge.requests.emotions import EMOTIONS, Moment
+from omnia.knowledge.requests.replies import Feelings, Felt
+from omnia.knowledge.write import feelings
 from omnia.memory import mood_words, sight, topics
 from omnia.memory.moments import MOMENTS
 from omnia.values import Name

@@ -11,13 +11,15 @@ from typing import NamedTuple, cast
 
 from omnia.errors import OmniaError
 from omnia.graph.vocabulary import TYPE, O
-from omnia.knowledge import summaries, wording, words
-from omnia.knowledge.calendar import calendar_of
-from omnia.knowledge.prompt import lead_in
-from omnia.knowledge.reader import Reader
-from omnia.knowledge.requests import Holding
-from omnia.knowledge.wording import Passage
+from omnia.knowledge.core import rulebook, wording
+from omnia.knowledge.core.calendar import calendar_of
+from omnia.knowledge.core.wording import Passage
+from omnia.knowledge.prompt.layout import lead_in
+from omnia.knowledge.read.reader import Reader
+from omnia.knowledge.read.shelves import STORY, archive, linked, shelved
+from omnia.knowledge.requests.writes import Holding
 from omnia.memory import recall, topics
+from omnia.text import words
 from omnia.values import Name
 
 BUFFER = 24
@@ -47,7 +49,7 @@ def due(reader: Reader, buffer: int = BUFFER, batch: int = BATCH) -> Batch | Non
     records = _entries_due(reader, buffer, batch) or _summaries_due(reader)
     if not records:
         return None
-    below = summaries.linked(reader.session, records, O.quotes)
+    below = linked(reader.session, records, O.quotes)
     depths = reader.session.store.describe(records, O.depth)
     entries = reader.admit([each for record in records for each in (below[record] if depths[record] else [record])])
     orders = {r: cast(int, each[O.order]) for r, each in reader.session.store.describe(entries, O.order).items()}
@@ -82,7 +84,7 @@ def _entries_due(reader: Reader, buffer: int, batch: int) -> list[int]:
     """Her entries are what she saw, heard, said, read and thought. The Facts that she is granted need no summary,
     and what has a classification gets none, as `exclude` could not then leave it out."""
     session, window = reader.session, buffer + _BACKLOG * batch
-    recent = list(islice(summaries.shelved(reader, summaries.STORY, reader.admit, window), window))[buffer:]
+    recent = list(islice(shelved(reader, STORY, reader.admit, window), window))[buffer:]
     if len(recent) < batch:
         return []
     over = {each: session.store.subjects(O.summarises, session.terms.value(each)) for each in recent}
@@ -96,8 +98,8 @@ def _entries_due(reader: Reader, buffer: int, batch: int) -> list[int]:
 
 
 def _summaries_due(reader: Reader) -> list[int]:
-    shelves = summaries.archive(reader, reader.admit, _BACKLOG * _MOST_STANDING)
-    full = (shelf for depth, shelf in shelves.items() if len(shelf) >= _MOST_STANDING and depth < summaries.DEEPEST)
+    shelves = archive(reader, reader.admit, _BACKLOG * _MOST_STANDING)
+    full = (shelf for depth, shelf in shelves.items() if len(shelf) >= _MOST_STANDING and depth < rulebook.DEEPEST)
     return next(full, [])[::-1][:_MERGED]
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from omnia.graph.vocabulary import TYPE, O
-from omnia.knowledge import summaries, wording
-from omnia.knowledge.reader import Reader
-from omnia.knowledge.wording import Passage
+from omnia.knowledge.core import rulebook, wording
+from omnia.knowledge.core.wording import Passage
+from omnia.knowledge.read import shelves
+from omnia.knowledge.read.reader import Reader
 from omnia.values import Name
 
 _PAGE = 64
@@ -27,7 +28,7 @@ class Corpus:
 
     def __init__(self, *, sights: bool) -> None:
         self._sights = sights
-        self._shelves = [each for each in range(summaries.DEEPEST + 2) if sights or each != summaries.SIGHTS]
+        self._shelves = [each for each in range(rulebook.DEEPEST + 2) if sights or each != shelves.SIGHTS]
         self.clear()
 
     def clear(self) -> None:

@@ -5,13 +5,16 @@ from itertools import islice
 from typing import NamedTuple, cast
 
 from omnia.graph.vocabulary import TYPE, O
-from omnia.knowledge import claims, glosses, history, summaries, wording
-from omnia.knowledge.calendar import calendar_of
-from omnia.knowledge.catalog import ENTITY
+from omnia.knowledge import claims
 from omnia.knowledge.claims import Claim
-from omnia.knowledge.inquiry.gains import gains
-from omnia.knowledge.reader import Reader, Reading
-from omnia.knowledge.replies import Belied, Belief, Profile
+from omnia.knowledge.core import wording
+from omnia.knowledge.core.calendar import calendar_of
+from omnia.knowledge.core.catalog import ENTITY
+from omnia.knowledge.prompt import glosses
+from omnia.knowledge.read import shelves
+from omnia.knowledge.read.gains import gains
+from omnia.knowledge.read.reader import Reader, Reading
+from omnia.knowledge.requests.replies import Belied, Belief, Profile
 from omnia.memory import affect, mood_words, sight
 from omnia.values import Name, Truth, Value
 
@@ -56,7 +59,7 @@ def dossier(reader: Reader, other: str, latest: int | None = None) -> Profile:
 
 
 def brief(reader: Reader, other: str) -> str:
-    """A few sentences for `Staging.notes`, or none if she has nothing on him."""
+    """A few sentences for `Occasion.notes`, or none if she has nothing on him."""
     return dossier(reader, other, _LATEST_WORDS).text
 
 
@@ -75,7 +78,7 @@ def _exchanges(reader: Reader, figure: Name) -> Iterator[_Exchange]:
                 found[record] = _Exchange(record, cast(int, fields[O.tick]), "gist" not in readings[record].parts)
         return [record for record in records if record in found]
 
-    return (found[record] for record in summaries.shelved(reader, session.terms.code(figure), admit, _LATEST_WORDS))
+    return (found[record] for record in shelves.shelved(reader, session.terms.code(figure), admit, _LATEST_WORDS))
 
 
 def _words(reader: Reader, records: list[int]) -> tuple[int, list[Belied]]:
@@ -89,7 +92,7 @@ def _words(reader: Reader, records: list[int]) -> tuple[int, list[Belied]]:
     clashes = [
         Belied(
             record=_id(reader, record),
-            claim=history.spelt(session, loaded[c]),
+            claim=session.catalog.spelt(loaded[c]),
             text=reader.render([spelt[record, loaded[c]]])[0],
         )
         for record, c in sorted(pairs, key=lambda pair: (order[pair[0]][O.order], repr(loaded[pair[1]])))
@@ -129,7 +132,7 @@ def _beliefs(reader: Reader, on_file: list[tuple[int, ...]], who: Name) -> list[
         if gain.claim and gain.claim.subject != claim.subject:
             attitudes += guesses.get(gain.claim.subject, ())
         belief = Belief(
-            claim=history.spelt(session, claim),
+            claim=session.catalog.spelt(claim),
             text=_said(reader, claim),
             record=_id(reader, record),
             via=gain.via,

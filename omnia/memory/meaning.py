@@ -9,12 +9,12 @@ from typing import Any
 from omnia.errors import OmniaError
 from omnia.extras import needing
 from omnia.graph import vectors
-from omnia.knowledge import words
-from omnia.knowledge.reader import Reader
-from omnia.knowledge.session import Session
+from omnia.knowledge.core.session import Session
+from omnia.knowledge.read.reader import Reader
 from omnia.llm.embedding import Embedder, embedder_of
 from omnia.llm.model import ModelError
 from omnia.memory.corpus import Corpus
+from omnia.text import words
 
 with needing("embeddings"):
     import numpy as np

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from omnia.knowledge.emotions import Moment, amounts_in
+from omnia.knowledge.requests.emotions import Moment, amounts_in
 
 
 class Class(NamedTuple):

@@ -11,9 +11,9 @@ from itertools import chain, combinations, islice
 from typing import cast
 
 from omnia.graph.vocabulary import TYPE, O
-from omnia.knowledge import indexing
-from omnia.knowledge.calendar import HOUR, calendar_of
-from omnia.knowledge.reader import Reader, Reading
+from omnia.knowledge.core.calendar import HOUR, calendar_of
+from omnia.knowledge.read import search_index
+from omnia.knowledge.read.reader import Reader, Reading
 from omnia.memory import affect, topics
 
 _RELEVANCE, _IMPORTANCE, _RECENCY = 3, 1, 1
@@ -51,7 +51,7 @@ def recency(age: int) -> float:
 def recall(
     reader: Reader, topic: str, second: int | None = None, near: Mapping[int, float] | None = None, most: int = 8
 ) -> list[int]:
-    """Records for `Staging.recalled`, best first. `near` is what `Meanings.nearest` gave for the topic, if anything."""
+    """Records for `Occasion.recalled`, best first. `near` is what `Meanings.nearest` gave for the topic."""
     session, near = reader.session, near or {}
     strengths = stirred(reader)
     weights, worded = _by_words(reader, topics.stems(topic))
@@ -85,11 +85,11 @@ def recall(
 def _by_words(reader: Reader, said: Mapping[str, str]) -> tuple[dict[str, float], list[int]]:
     """How much each stem tells, which is more the fewer of her records have it; and some records that have them."""
     stems = heapq.nlargest(_MOST_WORDS, reversed(list(said)), key=len)
-    forms = {each: topics.forms(said[each]) | indexing.with_particles(reader, said[each]) for each in stems}
-    tokens = {each: indexing.tokens_of(reader, sorted(forms[each])) for each in stems}
+    forms = {each: topics.forms(said[each]) | search_index.with_particles(reader, said[each]) for each in stems}
+    tokens = {each: search_index.tokens_of(reader, sorted(forms[each])) for each in stems}
 
     def having(groups: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], list[int]]:
-        pages = {g: indexing.listed_under(reader, [tokens[each] for each in g], _MATCHES_A_WORD) for g in groups}
+        pages = {g: search_index.listed_under(reader, [tokens[each] for each in g], _MATCHES_A_WORD) for g in groups}
         firsts = {group: next(each, []) for group, each in pages.items()}
         reader.admit([record for page in firsts.values() for record in page])
         return {g: list(islice(_with(g, reader, chain([firsts[g]], pages[g])), _MATCHES_A_WORD)) for g in pages}

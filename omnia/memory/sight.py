@@ -2,7 +2,7 @@
 
 from omnia.graph.vocabulary import O
 from omnia.knowledge import claims
-from omnia.knowledge.reader import Reader
+from omnia.knowledge.read.reader import Reader
 from omnia.values import Name
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from omnia.knowledge import inflections, words
+from omnia.text import inflections, words
 
 _LONGEST = 500
 _EMPTY = frozenset(

@@ -9,10 +9,11 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from omnia.errors import OmniaError
-from omnia.server import chat, openapi
+from omnia.server import openapi
+from omnia.server.access import Gate
 from omnia.server.bodies import json_reply, parsed
-from omnia.server.calls import Service
-from omnia.server.gate import Gate
+from omnia.server.chat import routes
+from omnia.server.service import Service
 from omnia.server.statuses import failure
 from omnia.server.threads import in_thread
 
@@ -24,7 +25,7 @@ def application(
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     for name in service.calls:
         app.add_api_route(f"/v1/{name}", _endpoint(service, name), methods=["POST"])
-    app.include_router(chat.routes(service))
+    app.include_router(routes.routes(service))
     described = functools.cache(lambda: openapi.document(service, needs_token=token is not None))
 
     @app.get("/openapi.json")

@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from omnia.server import chat, schemas
-from omnia.server.calls import Service
+from omnia.server import schemas
+from omnia.server.chat import routes
 from omnia.server.schemas import Schema
+from omnia.server.service import Service
 from omnia.server.statuses import STATUSES
 
 _MEANINGS = {
@@ -45,8 +46,8 @@ def _operation(name: str, summary: str, tag: str, content: Schema) -> Schema:
 def document(service: Service, *, needs_token: bool) -> dict[str, Any]:
     calls = service.calls
     to, components = schemas.components(
-        [chat.ChatRequest, *(call.request for call in calls.values())],
-        [Refusal, chat.Characters, chat.Character, chat.ChatCompletion, *(call.reply for call in calls.values())],
+        [routes.ChatRequest, *(call.request for call in calls.values())],
+        [Refusal, routes.Characters, routes.Character, routes.ChatCompletion, *(call.reply for call in calls.values())],
     )
     done = {"type": "object", "required": ["ok"], "properties": {"ok": {"const": True}}}
     paths: dict[str, Schema] = {}
@@ -57,17 +58,19 @@ def document(service: Service, *, needs_token: bool) -> dict[str, Any]:
         body = {"required": needs_body, "content": _json(to[call.request])}
         paths[f"/v1/{name}"] = {"post": operation | {"requestBody": body}}
 
-    paths["/v1/models"] = {"get": _operation("list_models", "List the characters.", "chat", _json(to[chat.Characters]))}
-    one = _operation("get_model", "Find a character.", "chat", _json(to[chat.Character]))
+    paths["/v1/models"] = {
+        "get": _operation("list_models", "List the characters.", "chat", _json(to[routes.Characters]))
+    }
+    one = _operation("get_model", "Find a character.", "chat", _json(to[routes.Character]))
     one["parameters"] = [{"name": "model", "in": "path", "required": True, "schema": {"type": "string"}}]
     paths["/v1/models/{model}"] = {"get": one}
     talk = _operation(
         "chat",
         "Talk to a character, as to a model of OpenAI's chat API.",
         "chat",
-        _json(to[chat.ChatCompletion]) | {"text/event-stream": {}},
+        _json(to[routes.ChatCompletion]) | {"text/event-stream": {}},
     )
-    talk["requestBody"] = {"required": True, "content": _json(to[chat.ChatRequest])}
+    talk["requestBody"] = {"required": True, "content": _json(to[routes.ChatRequest])}
     paths["/v1/chat/completions"] = {"post": talk}
 
     responses = {code: {"description": _MEANINGS[code], "content": _json(to[Refusal])} for code in STATUSES}

@@ -1,7 +1,7 @@
 """Voicing and play: models act inside the world. docs/voicing.md and docs/play.md describe them."""
 
-from omnia.story.asking import ask
+from omnia.story.ask_character import ask
 from omnia.story.game import Game
-from omnia.story.replies import Answer, Beat, Call, Claimed, Line, Turn, View
+from omnia.story.results import Answer, Beat, Call, Claimed, Line, Turn, View
 
 __all__ = ["Answer", "Beat", "Call", "Claimed", "Game", "Line", "Turn", "View", "ask"]

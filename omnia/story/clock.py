@@ -5,10 +5,10 @@ from typing import NamedTuple, cast
 from omnia.errors import OmniaError
 from omnia.graph.versions import Version
 from omnia.graph.vocabulary import O
-from omnia.knowledge import writes
-from omnia.knowledge.calendar import calendar_of
-from omnia.knowledge.requests import Commit, Event
-from omnia.knowledge.session import Session
+from omnia.knowledge.core.calendar import calendar_of
+from omnia.knowledge.core.session import Session
+from omnia.knowledge.requests.writes import Commit, Event
+from omnia.knowledge.write import transaction
 from omnia.values import Name, name_of
 
 _TYPE = "end of turn"
@@ -85,7 +85,7 @@ def mark(session: Session, turn: int, actor: Name | None, second: int) -> None:
     event = Event(
         id=f"{PREFIX}{turn}", type=_TYPE, turn=turn, turn_of=None if actor is None else actor.id, second=second
     )
-    writes.as_step(session, Commit(tick=tick_at(session, second), event=event))
+    transaction.as_step(session, Commit(tick=tick_at(session, second), event=event))
 
 
 def require_branch(version: Version, branch: int) -> None:

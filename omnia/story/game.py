@@ -8,22 +8,25 @@ from types import TracebackType
 from typing import Any, Self, cast
 
 from omnia.errors import OmniaError
-from omnia.formats.opening import StrPath
+from omnia.formats.open_world import StrPath
 from omnia.graph import log
-from omnia.knowledge import writes
-from omnia.knowledge.calendar import calendar_of
-from omnia.knowledge.reader import Reader
-from omnia.knowledge.requests import Undo
-from omnia.knowledge.session import EngineName
-from omnia.knowledge.shapes import validated
+from omnia.knowledge.core.calendar import calendar_of
+from omnia.knowledge.core.session import EngineName
+from omnia.knowledge.read.reader import Reader
+from omnia.knowledge.requests.base import validated
+from omnia.knowledge.requests.writes import Undo
+from omnia.knowledge.write import transaction
 from omnia.llm import Model, ModelError, Models
-from omnia.story import asking, casting, clock, journal, outlook, saves, turns, viewpoints
-from omnia.story.journal import Journal
-from omnia.story.outlook import Outlook
-from omnia.story.replies import Call, Turn, View
+from omnia.story import ask_character, call_log, clock, saves
+from omnia.story.call_log import Journal
+from omnia.story.results import Call, Turn, View
+from omnia.story.roles.actor import FIELDS, TURN
 from omnia.story.saves import Setup
+from omnia.story.turn import next_actor, propose, write
+from omnia.story.view import outlook, viewpoint
+from omnia.story.view.outlook import Outlook
 from omnia.values import Name, name_of
-from omnia.world import World
+from omnia.world import World, session_of
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
 _MOST_PASSED = 64
@@ -48,14 +51,14 @@ class Game:
     ) -> None:
         """Play in a world that is open. What is not given is as the world was last played."""
         self.world = world
-        self._session = session = world._session
+        self._session = session = session_of(world)
         self._lock = threading.RLock()
         self._owns_world = False
         with session.reading():
             self._saved, self._cues = saves.setup_of(session), saves.cues_of(session)
             if config is None and not isinstance(provider, Models):
                 config = saves.config_of(self._saved, is_overridden=bool(provider or base_url))
-            self.models = asking.models_of(provider, model=model, base_url=base_url, seed=seed, config=config)
+            self.models = ask_character.models_of(provider, model=model, base_url=base_url, seed=seed, config=config)
             given = {"player": player, "budget": budget, "max_calls": max_calls, "keep_unheld": keep_unheld}
             given = {name: value for name, value in given.items() if value is not None}
             self._setup = validated(Setup, {**self._saved, **given, "models": self.models.for_a_save()})
@@ -73,7 +76,7 @@ class Game:
     ) -> Self:
         """Begin a scenario, in a new file or in memory. The settings are those of `Game`."""
         options = {name: settings.pop(name, None) for name in ("model", "base_url", "seed", "config")}
-        models = asking.models_of(settings.pop("provider", None), **options)
+        models = ask_character.models_of(settings.pop("provider", None), **options)
         setup = validated(Setup, {**settings, "models": models.for_a_save()})
         return cls._owning(saves.new_world(scenario, save, setup, engine, replace), provider=models, **settings)
 
@@ -135,7 +138,7 @@ class Game:
 
     def can_act(self, agent: str) -> bool:
         with self._session.reading():
-            return self._session.catalog.agent(agent, "the actor") in casting.on_stage(self._session)
+            return self._session.catalog.agent(agent, "the actor") in next_actor.on_stage(self._session)
 
     def view(self, holder: str | None = None) -> View:
         """What she has to go on now. The player's view has what she guards, and a model's has not."""
@@ -150,12 +153,12 @@ class Game:
             now = clock.now(session)
             mark = clock.mark_of(session, max(min(now.turn - 1 if since is None else since, now.turn), 0))
             reader = Reader(session, self._whose(holder).id, now.tick)
-            return viewpoints.news(reader, mark.order) if mark else []
+            return viewpoint.news(reader, mark.order) if mark else []
 
     def play(self, prose: str | None = None, *, actor: str | None = None) -> Turn:
         """Play one turn. With prose it is the player's, and without it a model acts whoever is next."""
         if prose is not None:
-            prose = asking.checked_text(prose, "turn")
+            prose = ask_character.checked_text(prose, "turn")
         with self._lock:
             self._keep_setup()
             return self._play(prose, actor or (self.player if prose else None), None)
@@ -174,7 +177,7 @@ class Game:
         )
         try:
             text, cuts = prose or self._perform(calls, seen), not (prose or self._setup.keep_unheld)
-            proposal = turns.propose(session, calls, seen, text, by_model=prose is None, cuts=cuts)
+            proposal = propose.propose(session, calls, seen, text, by_model=prose is None, cuts=cuts)
         except ModelError:
             self._retake(version.id, None if prose or back_to is not None else agent)
             raise
@@ -183,8 +186,8 @@ class Game:
             if clock.now(session).turn != played:
                 raise OmniaError("conflict", "another program played this turn meanwhile. Try again.")
             if back_to is not None:
-                writes.undo_and_go_on(session, back_to)
-            after, beats, notes = turns.enact(session, seen, proposal, self._cues, self._player)
+                transaction.undo_and_go_on(session, back_to)
+            after, beats, notes = write.enact(session, seen, proposal, self._cues, self._player)
             turn = Turn(
                 number=after.turn,
                 actor=agent.id,
@@ -206,7 +209,7 @@ class Game:
             with self._session.reading():
                 mark, now = clock.last_mark(self._session, self._player), clock.now(self._session)
             taken, before = self._taken_back(mark)
-            writes.undo(self._session, Undo(version=before))
+            transaction.undo(self._session, Undo(version=before))
             return now.turn - taken.number + 1
 
     def retry(self) -> Turn:
@@ -223,15 +226,15 @@ class Game:
 
     def transcript(self) -> Iterator[Turn]:
         """The turns that stand, oldest first."""
-        return journal.turns(self._session.store)
+        return call_log.turns(self._session.store)
 
     def calls(self) -> Iterator[Call]:
         """Every call to a model, those of failed and undone turns too."""
-        return (call for call, _ in journal.logged(self._session.store))
+        return (call for call, _ in call_log.logged(self._session.store))
 
     def _perform(self, calls: Journal, seen: Outlook) -> str:
         """The actor's prose."""
-        return calls.prose("actor", turns.TEMPLATE, turns.FIELDS, seen)[: asking.LONGEST_TEXT]
+        return calls.prose("actor", TURN, FIELDS, seen)[: ask_character.LONGEST_TEXT]
 
     @property
     def _player(self) -> Name | None:
@@ -249,8 +252,8 @@ class Game:
     def _outlook(self, agent: Name, version: int, *, by_model: bool) -> Outlook:
         session = self._session
         with session.reading(version):
-            point = viewpoints.at_her_turn(session, agent, self._setup.budget, guarded=by_model)
-        point = viewpoints.with_meaning(session, self.models, point)
+            point = viewpoint.at_her_turn(session, agent, self._setup.budget, guarded=by_model)
+        point = viewpoint.with_meaning(session, self.models, point)
         with session.reading(version):
             return outlook.look(session, point)
 
@@ -259,7 +262,7 @@ class Game:
         takes = (each.data for each in log.latest(store, "take", _MOST_PASSED))
         passed = {name_of(each["passed"]) for each in takes if each["passed"] and each["version"] == store.version.id}
         # Once everyone has failed, each may try again.
-        return casting.next_actor(self._session, self._player, passed) or casting.next_actor(
+        return next_actor.next_actor(self._session, self._player, passed) or next_actor.next_actor(
             self._session, self._player, ()
         )
 
@@ -269,7 +272,7 @@ class Game:
                 raise OmniaError("invalid", "nobody can act any more, so the story is over. Undo a turn to go on.")
             return agent
         agent = self._session.catalog.agent(id_, "the actor")
-        if agent not in casting.on_stage(self._session):
+        if agent not in next_actor.on_stage(self._session):
             raise OmniaError("invalid", f"{id_} cannot act now. Let another play, or undo a turn.")
         return agent
 

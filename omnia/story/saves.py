@@ -9,19 +9,24 @@ from pydantic import Field
 
 from omnia.datalog.engine import Limits
 from omnia.errors import OmniaError
-from omnia.formats import ledger, opening
-from omnia.formats.opening import StrPath
-from omnia.formats.text import is_source
+from omnia.formats import open_world
+from omnia.formats.ledger import file
+from omnia.formats.open_world import StrPath
+from omnia.formats.text_files import is_source
 from omnia.graph import files, log
 from omnia.graph.vocabulary import TYPE, O, word
-from omnia.knowledge import own_rules, writes
-from omnia.knowledge.calendar import calendar_of
-from omnia.knowledge.catalog import ENTITY, RECORD
-from omnia.knowledge.requests import Commit, Declare
-from omnia.knowledge.session import EngineName, Session
-from omnia.knowledge.shapes import Flag, Id, Json, Natural, Shape
+from omnia.knowledge.core import own_rules
+from omnia.knowledge.core.calendar import calendar_of
+from omnia.knowledge.core.catalog import ENTITY, RECORD
+from omnia.knowledge.core.session import EngineName, Session
+from omnia.knowledge.requests.base import Flag, Id, Json, Natural, Shape
+from omnia.knowledge.requests.declarations import Declare
+from omnia.knowledge.requests.writes import Commit
+from omnia.knowledge.write import transaction
 from omnia.llm.address import Address
-from omnia.story import clock, rulings, script, viewpoints
+from omnia.story import clock, rules
+from omnia.story.turn import script
+from omnia.story.view import viewpoint
 from omnia.values import Name
 from omnia.world import World
 
@@ -30,7 +35,7 @@ _STAGE = f"{clock.PREFIX}scene"
 
 class Setup(Shape):
     player: Id | None = None
-    budget: Natural = viewpoints.BUDGET
+    budget: Natural = viewpoint.BUDGET
     max_calls: Annotated[int, Field(strict=True, ge=1)] | None = None
     keep_unheld: Flag = False
     # The keywords of `Models`.
@@ -39,7 +44,7 @@ class Setup(Shape):
 
 def existing(save: StrPath) -> StrPath:
     """Play in a source would be lost, as that is only ever loaded into memory."""
-    if is_source(opening.located(save)[0]):
+    if is_source(open_world.located(save)[0]):
         raise OmniaError("invalid", f"{save} is a scenario, and no save. Start it (--scenario), and name a save.")
     _refuse_ledger(save)
     return save
@@ -83,17 +88,19 @@ def cues_of(session: Session) -> list[script.Cue]:
 
 def new_world(scenario: StrPath, save: StrPath | None, setup: Setup, engine: EngineName, replace: bool) -> World:
     """The scenario as play opens, in a new file or in memory. The scenario itself is never changed."""
-    source = opening.source_at(scenario)
+    source = open_world.source_at(scenario)
     if source is None:
         _refuse_ledger(scenario)
     with _new_database(save, replace) as connection:
         label = str(scenario if save is None else save)
         if source is None:
-            store = opening.copy_of(scenario, connection, label, is_replacing=save is not None and Path(save).exists())
+            store = open_world.copy_of(
+                scenario, connection, label, is_replacing=save is not None and Path(save).exists()
+            )
             session, opens = Session(store, engine, Limits()), 0
         else:
             session, opens = (
-                Session(opening.new_store(connection, label, source.namespace), engine, Limits()),
+                Session(open_world.new_store(connection, label, source.namespace), engine, Limits()),
                 source.opens,
             )
             source.load(session, opens)
@@ -113,12 +120,12 @@ def _new_database(save: StrPath | None, replace: bool) -> Iterator[Any]:
     if save is None:
         yield files.in_memory()
     else:
-        with files.new_file(opening.world_path(save), replace=replace) as connection:
+        with files.new_file(open_world.world_path(save), replace=replace) as connection:
             yield connection
 
 
 def check(session: Session, setup: Setup) -> None:
-    viewpoints.check_budget(setup.budget)
+    viewpoint.check_budget(setup.budget)
     if not session.store.subjects(TYPE, O.Agent, 1):
         _refuse_ledger(session.store.label)
         raise OmniaError("invalid", "the world has no agents, so nobody can play. Declare one.")
@@ -131,13 +138,13 @@ def check(session: Session, setup: Setup) -> None:
 
 
 def _refuse_ledger(path: StrPath) -> None:
-    if ledger.is_ledger(Path(path)):
+    if file.is_ledger(Path(path)):
         remedy = "Name a scenario or a save, or read this with `omnia ledger show`."
         raise OmniaError("invalid", f"{path} is a ledger, and has no story to play. {remedy}")
 
 
 def _placed(session: Session) -> set[object]:
-    (rows,) = rulings.solve(session, session.store.version.last_tick, "stands_in")
+    (rows,) = rules.solve(session, session.store.version.last_tick, "stands_in")
     return {agent for agent, _ in rows}
 
 
@@ -165,6 +172,6 @@ def begin(session: Session, opens: int) -> None:
         agents = sorted(store.subjects(TYPE, O.Agent))
         place = {"id": _STAGE, "kind": "place", "label": "this place"}
         facts = [{"kind": "fact", "claim": [agent.id, "located-in", _STAGE]} for agent in agents]
-        writes.as_step(session, Declare.model_validate({"entities": [place]}))
-        writes.as_step(session, Commit.model_validate({"tick": tick, "records": facts}))
+        transaction.as_step(session, Declare.model_validate({"entities": [place]}))
+        transaction.as_step(session, Commit.model_validate({"tick": tick, "records": facts}))
     clock.mark(session, 0, None, tick * calendar_of(session).tick_seconds)

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 
-from tests import loopback
+from tests.author.test_query_time import ENDLESS, RUNAWAYS
 from tests.benchmarks import report
 from tests.conftest import OMNIA
-from tests.test_query_time import ENDLESS, RUNAWAYS
+from tests.support import loopback
 
 HUNG = 100
 READS = 200

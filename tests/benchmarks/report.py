@@ -4,14 +4,14 @@ import json
 import statistics
 import time
 
-from omnia.cli import output, piping
+from omnia.cli import call, output
 
 
 def over_the_wire(world):
     """A whole request, from a line of JSON to a line of JSON."""
 
     def answer(line):
-        reply = piping.reply_to(world, line)
+        reply = call.reply_to(world, line)
         assert reply["ok"], reply
         return output.json_text(reply)
 

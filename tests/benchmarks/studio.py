@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from tests.conftest import OMNIA
-from tests.test_studio_page import CHROMIUM, FLAGS, go, town
+from tests.server.studio.test_page import CHROMIUM, FLAGS, go, town
 
 RUNS = 3
 

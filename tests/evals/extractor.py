@@ -17,11 +17,12 @@ import click
 from omnia import World
 from omnia.cli import options
 from omnia.knowledge.claims import spell
-from omnia.lab import hearing, intervals, spread
+from omnia.lab import spread, utterances
+from omnia.lab.report import intervals
 from omnia.llm import ModelError, Models
-from omnia.story import naming
-from omnia.story.journal import Journal
-from omnia.story.viewpoints import Viewpoint
+from omnia.story.call_log import Journal
+from omnia.story.prose import naming
+from omnia.story.view.viewpoint import Viewpoint
 
 world_called = functools.cache(World.open)
 
@@ -69,7 +70,7 @@ def extracted(speech, models):
     when = {"version": world.version, "tick": world.last_tick(), "second": None}
     point = Viewpoint(holder=speech.speaker, listeners=[speech.hearer], **when)
     text = "\n".join(each.text for each in speech.sentences)
-    lines = hearing.lines_of(world._session, Journal(None, models, world.version), point, text, speech.question)
+    lines = utterances.lines_of(world._session, Journal(None, models, world.version), point, text, speech.question)
     return [[each.claim for each in line.claims] for line in lines]
 
 

@@ -10,7 +10,7 @@ import click
 from omnia import Game
 from omnia.cli import options, output
 from omnia.llm import ModelError
-from omnia.story.audit import audit
+from omnia.story.audit.prompts import audit
 
 
 @click.command(help=__doc__)

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from omnia import World
-from omnia.knowledge.reader import Reader
+from omnia.knowledge.read.reader import Reader
 from omnia.memory.meaning import Meanings
 from omnia.memory.recall import recall
 from tests.evals.memories import ASKED, CAST, REWORDED, everyday

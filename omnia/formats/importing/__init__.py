@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from omnia.errors import OmniaError, brief
 from omnia.formats.importing.attributes import Attributes
 from omnia.formats.importing.cast import Cast
+from omnia.formats.importing.detect import Input, read
 from omnia.formats.importing.memories import Clock, write_memories
 from omnia.formats.importing.names import Names
-from omnia.formats.importing.reading import Input, read
 from omnia.formats.importing.scenario import write_entity, write_places
-from omnia.formats.importing.scenario_shapes import Scenario
-from omnia.formats.importing.sheet import Note, Pair, Sheet, quoted
+from omnia.formats.importing.scenario_models import Scenario
 from omnia.formats.importing.tavern import Tavern
-from omnia.formats.importing.tavern_shapes import Book, Card
+from omnia.formats.importing.tavern_models import Book, Card
+from omnia.formats.importing.turtle_writer import Note, Pair, Sheet, quoted
 
 __all__ = ["Imported", "Note", "import_files", "scenario_as_turtle"]
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from omnia.formats.importing.cast import Cast
 from omnia.formats.importing.names import text_of
-from omnia.formats.importing.scenario_shapes import Attribute
-from omnia.formats.importing.sheet import Pair, Sheet, quoted, refs
-from omnia.knowledge.wording import Passage
+from omnia.formats.importing.scenario_models import Attribute
+from omnia.formats.importing.turtle_writer import Pair, Sheet, quoted, refs
+from omnia.knowledge.core.wording import Passage
 from omnia.values import Name
 
 PORTAL_STATE = "portal-state"

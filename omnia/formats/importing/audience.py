@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from omnia.errors import brief
-from omnia.formats.importing.reading import Input
-from omnia.formats.importing.shapes import folded
-from omnia.formats.importing.tavern_shapes import Card, Entry, Filter
-from omnia.knowledge.words import occurrences, words
+from omnia.formats.importing.base_models import folded
+from omnia.formats.importing.detect import Input
+from omnia.formats.importing.tavern_models import Card, Entry, Filter
+from omnia.text.words import occurrences, words
 
 Say = Callable[[str], None]
 

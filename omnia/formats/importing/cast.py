@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 
 from omnia.errors import brief, did_you_mean
+from omnia.formats.importing.base_models import refusal
+from omnia.formats.importing.detect import Input
 from omnia.formats.importing.names import Named, Names
-from omnia.formats.importing.reading import Input
-from omnia.formats.importing.scenario_shapes import Attribute, Entity, Location, Scenario
-from omnia.formats.importing.shapes import refusal
-from omnia.formats.importing.sheet import Sheet
-from omnia.knowledge.wording import Passage
+from omnia.formats.importing.scenario_models import Attribute, Entity, Location, Scenario
+from omnia.formats.importing.turtle_writer import Sheet
+from omnia.knowledge.core.wording import Passage
 from omnia.values import Name
 
 _POSSESSIVE = re.compile(r"my|your|his|its|our|their|.*['’]s", re.IGNORECASE)

@@ -8,9 +8,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from omnia.formats.importing.audience import is_filtered
-from omnia.formats.importing.reading import Input
-from omnia.formats.importing.tavern_shapes import Book, Card, Entry
-from omnia.knowledge.words import words
+from omnia.formats.importing.detect import Input
+from omnia.formats.importing.tavern_models import Book, Card, Entry
+from omnia.text.words import words
 
 # Texts are compared by their runs of this many characters, which needs no spaces between words.
 _RUN = 5

@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 from omnia.errors import brief
 from omnia.formats.importing.names import Names
-from omnia.formats.importing.sheet import Sheet, quoted
-from omnia.knowledge.wording import Passage
+from omnia.formats.importing.turtle_writer import Sheet, quoted
+from omnia.knowledge.core.wording import Passage
 from omnia.values import Name
 
 CHARACTER = re.compile(r"\{\{\s*char\s*\}\}|<(?:char|bot)>", re.IGNORECASE)

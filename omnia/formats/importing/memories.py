@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 from omnia.formats.importing.cast import Cast
 from omnia.formats.importing.names import text_of
-from omnia.formats.importing.scenario_shapes import Entity, Memory, Scenario
-from omnia.formats.importing.sheet import refs
-from omnia.knowledge.wording import Passage
+from omnia.formats.importing.scenario_models import Entity, Memory, Scenario
+from omnia.formats.importing.turtle_writer import refs
+from omnia.knowledge.core.wording import Passage
 from omnia.values import Name
 
 _VERBS = {"dialogue": (" said", " to "), "action": (" acted", " on ")}

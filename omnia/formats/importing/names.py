@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from omnia.formats.importing.sheet import quoted
-from omnia.knowledge.wording import Passage, written
-from omnia.knowledge.words import is_unspaced, words
+from omnia.formats.importing.turtle_writer import quoted
+from omnia.knowledge.core.wording import Passage, written
+from omnia.text.words import is_unspaced, words
 from omnia.values import Name
 
 

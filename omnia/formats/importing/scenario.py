@@ -6,8 +6,8 @@ from collections import Counter
 from omnia.formats.importing.attributes import Attributes, portal_state
 from omnia.formats.importing.cast import Cast, stranger
 from omnia.formats.importing.names import Named
-from omnia.formats.importing.scenario_shapes import Connection, Entity, Location
-from omnia.formats.importing.sheet import Pair, quoted, refs
+from omnia.formats.importing.scenario_models import Connection, Entity, Location
+from omnia.formats.importing.turtle_writer import Pair, quoted, refs
 
 
 def write_places(cast: Cast, attributes: Attributes, strangers: Counter[str]) -> None:

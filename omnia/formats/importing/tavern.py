@@ -8,13 +8,13 @@ from pathlib import PurePath
 from omnia.errors import brief
 from omnia.formats.importing.audience import Character, audience
 from omnia.formats.importing.copies import Original, Shelved, is_linked, originals_of
+from omnia.formats.importing.detect import Input
 from omnia.formats.importing.macros import CHARACTER, Macros
 from omnia.formats.importing.names import Named, Names, text_of
-from omnia.formats.importing.reading import Input
-from omnia.formats.importing.sheet import Sheet, quoted, refs, slug
-from omnia.formats.importing.tavern_shapes import Book, Card, Entry
-from omnia.knowledge.context import PERSONA
-from omnia.knowledge.words import words
+from omnia.formats.importing.tavern_models import Book, Card, Entry
+from omnia.formats.importing.turtle_writer import Sheet, quoted, refs, slug
+from omnia.knowledge.prompt.context import PERSONA
+from omnia.text.words import words
 from omnia.values import Name
 
 # A card's field, the end of its id, what follows her name in its text, and its classification.

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from pydantic import BaseModel
 
 from omnia.datalog.engine import Limits
-from omnia.formats import opening
+from omnia.formats import open_world
 from omnia.graph import files
 from omnia.graph.vocabulary import DEFAULT_NAMESPACE
-from omnia.knowledge.session import Session
+from omnia.knowledge.core.session import Session
 from omnia.lab.tom.staging import ONLOOKER, SETTING, Staging
 from omnia.lab.tom.stories import Kind, Story
 from omnia.world import World
@@ -39,7 +39,7 @@ def score(stories: Iterable[tuple[int, Story]]) -> Score:
     """Score stories, each given with its line. A question's order is the length of its chain."""
     asked: Counter[int] = Counter()
     missed = []
-    store = opening.new_store(files.in_memory(), "the stories' world", DEFAULT_NAMESPACE)
+    store = open_world.new_store(files.in_memory(), "the stories' world", DEFAULT_NAMESPACE)
     with World(Session(store, "sql", Limits())) as world:
         world.declare(**SETTING)
         for line, story in stories:

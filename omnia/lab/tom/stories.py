@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from pydantic_core import from_json
 
 from omnia.errors import Location, OmniaError, brief, did_you_mean
-from omnia.formats.text import read_text
+from omnia.formats.text_files import read_text
 from omnia.knowledge.claims import MOST_NESTING
-from omnia.knowledge.shapes import Id, Json, Shape, Text, validated
+from omnia.knowledge.requests.base import Id, Json, Shape, Text, validated
 
 # The first believer is the holder, and the rest are nested in her claim.
 MOST_BELIEVERS = MOST_NESTING + 1

@@ -14,17 +14,17 @@ from starlette.types import ASGIApp
 
 from omnia.datalog.engine import Limits
 from omnia.errors import OmniaError
-from omnia.knowledge.shapes import ClaimField, Json, Natural, Shape, Text, validated
+from omnia.knowledge.requests.base import ClaimField, Json, Natural, Shape, Text, validated
 from omnia.llm import Models
+from omnia.server.access import Gate
 from omnia.server.bodies import json_reply, parsed
-from omnia.server.gate import Gate
 from omnia.server.statuses import failure
-from omnia.server.studio import editing, merging, playing
-from omnia.server.studio.building import Builder
+from omnia.server.studio import form_edits, merge, play_routes
 from omnia.server.studio.disk import Disk, Saving
 from omnia.server.studio.forms import FORMS
 from omnia.server.studio.grid import PAGE
 from omnia.server.studio.outline import Outline
+from omnia.server.studio.preview import Builder
 from omnia.server.threads import in_thread
 
 S = TypeVar("S", bound=Shape)
@@ -103,7 +103,7 @@ class _Studio:
         return {"stamps": self.disk.save(body.files)}
 
     def merge(self, body: _Merge) -> object:
-        return merging.merge(body.base, body.mine, body.theirs)
+        return merge.merge(body.base, body.mine, body.theirs)
 
     def outline(self, body: _Texts) -> object:
         try:
@@ -115,13 +115,13 @@ class _Studio:
             }
 
     def add(self, body: _Add) -> object:
-        return {"texts": editing.add(Outline(body.texts), body.kind, body.id, body.label)}
+        return {"texts": form_edits.add(Outline(body.texts), body.kind, body.id, body.label)}
 
     def change(self, body: _Change) -> object:
-        return {"texts": editing.change(Outline(body.texts), body.id, body.values)}
+        return {"texts": form_edits.change(Outline(body.texts), body.id, body.values)}
 
     def remove(self, body: _Named) -> object:
-        return {"texts": editing.remove(Outline(body.texts), body.id)}
+        return {"texts": form_edits.remove(Outline(body.texts), body.id)}
 
     def findings(self, body: _Texts) -> object:
         with self.builder.built(body.texts) as build:
@@ -186,7 +186,7 @@ def _static(path: Path) -> Route:
 def studio_app(source: str, models: Mapping[str, Any], limits: Limits | None = None) -> ASGIApp:
     """`models` has the keywords of `Models`."""
     studio = _Studio(source, limits or Limits())
-    table = playing.Table(studio.disk, Models(**models))
+    table = play_routes.Table(studio.disk, Models(**models))
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -206,12 +206,12 @@ def studio_app(source: str, models: Mapping[str, Any], limits: Limits | None = N
         _post(_Courses, studio.courses),
         _post(_Paths, studio.paths),
         _post(_Read, studio.read),
-        _post(playing.Looking, table.look, "play/"),
-        _post(playing.Beginning, table.begin, "play/"),
-        _post(playing.Move, table.turn, "play/"),
-        _post(playing.Whose, table.view, "play/"),
-        _post(playing.About, table.prompts, "play/"),
-        *(_post(playing.Seated, answer, "play/") for answer in (table.scene, table.cast, table.undo, table.retry)),
-        _post(playing.Seated, table.download, "play/"),
+        _post(play_routes.Looking, table.look, "play/"),
+        _post(play_routes.Beginning, table.begin, "play/"),
+        _post(play_routes.Move, table.turn, "play/"),
+        _post(play_routes.Whose, table.view, "play/"),
+        _post(play_routes.About, table.prompts, "play/"),
+        *(_post(play_routes.Seated, answer, "play/") for answer in (table.scene, table.cast, table.undo, table.retry)),
+        _post(play_routes.Seated, table.download, "play/"),
     ]
     return Gate(Starlette(routes=routes, lifespan=lifespan), token=None)

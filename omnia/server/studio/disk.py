@@ -11,12 +11,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from omnia.errors import OmniaError, brief
-from omnia.formats import opening, reading
-from omnia.formats.text import is_source
+from omnia.formats import open_world
+from omnia.formats.source.files import _files
+from omnia.formats.text_files import is_source
 from omnia.graph import files
-from omnia.knowledge.replies import Reply
-from omnia.knowledge.shapes import Shape, Text
-from omnia.server.studio.merging import changes
+from omnia.knowledge.requests.base import Shape, Text
+from omnia.knowledge.requests.replies import Reply
+from omnia.server.studio.merge import changes
 
 _ENDING = re.compile(r"\r\n|\r|\n")
 
@@ -39,7 +40,7 @@ class Saving(Shape):
 
 class Disk:
     def __init__(self, source: str) -> None:
-        self.path, self.shown = opening.located(source)
+        self.path, self.shown = open_world.located(source)
         if not is_source(self.path):
             remedy = f"Name a Turtle file or a folder, or write one with `omnia export {source} -o world.ttl`."
             raise OmniaError("invalid", f"{source} is no source. {remedy}")
@@ -52,7 +53,7 @@ class Disk:
 
     def read(self) -> list[File]:
         with files.explained(self.shown):
-            found = {self._name(path): path for path in reading._files(self.path)}
+            found = {self._name(path): path for path in _files(self.path)}
             self._known |= found
             return [_file(name, raw) for name, path in found.items() if (raw := _bytes(path)) is not None]
 

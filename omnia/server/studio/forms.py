@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from omnia.knowledge.catalog import ENTITY, RECORD
-from omnia.knowledge.replies import Reply
+from omnia.knowledge.core.catalog import ENTITY, RECORD
+from omnia.knowledge.requests.replies import Reply
 
 Type = Literal["text", "long", "code", "number", "flag", "word", "name", "claim"]
 

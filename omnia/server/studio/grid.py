@@ -2,15 +2,15 @@
 
 from typing import Any, cast
 
+from omnia.author.narration import Narration
+from omnia.author.pictures.map_data import world_label
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge import claims
 from omnia.knowledge.claims import Claim
-from omnia.knowledge.inquiry.narration import Narration
-from omnia.knowledge.pictures.survey import world_label
-from omnia.knowledge.questions import Question, put, words
-from omnia.knowledge.reader import Reader
-from omnia.knowledge.replies import Reply
-from omnia.knowledge.session import Session
+from omnia.knowledge.core.claim_rows import Question, put, words
+from omnia.knowledge.core.session import Session
+from omnia.knowledge.read.reader import Reader
+from omnia.knowledge.requests.replies import Reply
 from omnia.values import Name
 
 PAGE = 25

@@ -9,16 +9,16 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from omnia.errors import Location, OmniaError
-from omnia.formats import jsonld, turtle
-from omnia.formats.document import LEVELS, Document
-from omnia.formats.report import Report
-from omnia.formats.turtle import Blank, Iri, Placed, Statement, Tagged
+from omnia.formats.source import jsonld, turtle
+from omnia.formats.source.report import Report
+from omnia.formats.source.subjects import LEVELS, Document
+from omnia.formats.source.turtle import Blank, Iri, Placed, Statement, Tagged
 from omnia.graph.vocabulary import LABEL, SUBCLASS_OF, TYPE, O
-from omnia.knowledge.replies import Reply
-from omnia.server.studio import spans
+from omnia.knowledge.requests.replies import Reply
 from omnia.server.studio.forms import FORMS, Field
-from omnia.server.studio.spans import Block, Layout, Node
-from omnia.server.studio.spelling import Spelling, property_of
+from omnia.server.studio.turtle import spans
+from omnia.server.studio.turtle.spans import Block, Layout, Node
+from omnia.server.studio.turtle.values import Spelling, property_of
 from omnia.values import NAMESPACE, Name
 
 _TURTLE = (".ttl", ".turtle")

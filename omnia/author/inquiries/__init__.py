@@ -1,0 +1,1 @@
+"""What is true, who holds what, and how it got to her."""

@@ -1,0 +1,1 @@
+"""Datalog and SPARQL, as a user types them."""

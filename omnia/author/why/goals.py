@@ -1,0 +1,81 @@
+"""Why a goal has an answer, or none. Where its proof reaches a public relation, the story takes over."""
+
+from typing import cast
+
+from omnia.author.query import datalog
+from omnia.author.why.beliefs import explain_claim
+from omnia.author.why.case import Case
+from omnia.author.why.proofs import Derivation, as_claim, prefixed
+from omnia.author.why.records import explain_record
+from omnia.author.why.replies import Step
+from omnia.datalog.engine import GOAL
+from omnia.datalog.program import own
+from omnia.datalog.proof import Proof, spelt
+from omnia.datalog.proof_search import atom_of, pattern_of
+from omnia.datalog.syntax import Atom, Compare, Const, Rule
+from omnia.knowledge.core.catalog import RECORD
+from omnia.values import Name
+
+_OF_A_RECORD = ("may_know", "witnessed", "suppressed", "future")
+# Each story takes dozens of queries, so past this many the rest are only spelt out.
+_MOST_STORIES = 20
+
+
+class _Stories:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._told: set[Atom] = set()
+
+    def __call__(self, atom: Atom, holds: bool) -> Step | None:
+        if atom in self._told or len(self._told) == _MOST_STORIES:
+            return None
+        if step := self._story(atom, holds):
+            self._told.add(atom)
+        return step
+
+    def _story(self, atom: Atom, holds: bool) -> Step | None:
+        case, relation, args = self._case, atom.relation, pattern_of(atom)
+        if relation == "canon" and not holds and (claim := as_claim(case, *args)):
+            return explain_claim(case, None, claim)[1]
+        if relation == "transmitted" and holds:
+            teller, hearer, telling = cast(tuple[Name, ...], args)
+            text = f"{case.name(teller)} told {case.name(hearer)} at tick {case.tick_of(telling)}"
+            return case.step(True, f"{text}, in {case.record(telling)}", case.now.derive(relation, *args), telling)
+        if relation not in ("believes", *_OF_A_RECORD) or case.sort(args[0]) != "agent":
+            return None
+        agent = cast(Name, args[0])
+        if relation == "believes":
+            claim = as_claim(case, *args[1:])
+            return None if claim is None else explain_claim(case, agent, claim)[1]
+        if case.sort(args[1]) not in RECORD:
+            return None
+        _, step = explain_record(case, agent.id, cast(Name, args[1]))
+        if relation == "may_know":
+            return step
+        rule = case.now.derive(relation, *args) or case.rule(relation, *args)
+        text = spelt(atom, prefixed) if holds else f"nothing gives {spelt(atom, prefixed)}"
+        return case.step(holds, text, rule, None, [step]).model_copy(update={"text": text})
+
+
+def explain_goal(case: Case, text: str, rules: str | None) -> tuple[str, Step]:
+    goal, program = datalog.goal_program(case.session, text, rules)
+    search, anything = case.own_rules_at(program, case.tick), [None] * len(goal.head.args)
+    answers, derivation = search.rows(own(GOAL), *anything), Derivation(case, search, _Stories(case))
+    proof = derivation.prove(atom_of(own(GOAL), answers[0] if answers else anything), bool(answers))
+    if answers:
+        count = f", the first of {len(answers):,} answers" if len(answers) > 1 else ""
+        outcome = f"at tick {case.tick}, the goal holds{_values(goal, proof)}{count}"
+        return "yes", case.step(True, outcome, children=derivation.premises(proof))
+    tries = [
+        case.step(False, f"it fails{_values(goal, each)}", children=derivation.premises(each))
+        for each in proof.premises
+    ]
+    steps = tries[0].children if len(tries) == 1 else tries
+    steps += [case.left_out(False, "other values that get as far")] if proof.cut_short else []
+    return "no", case.step(False, f"at tick {case.tick}, the goal has no answer", children=steps)
+
+
+def _values(goal: Rule, proof: Proof) -> str:
+    pairs = zip(goal.head.args, cast(Atom, proof.literal).args, strict=True)
+    known = [spelt(Compare("=", var, value), prefixed) for var, value in pairs if isinstance(value, Const)]
+    return f" with {', '.join(known)}" if known else ""

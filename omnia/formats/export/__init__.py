@@ -1,0 +1,1 @@
+"""From a world back to requests, and to Turtle. It sees every secret."""

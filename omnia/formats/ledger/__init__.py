@@ -1,0 +1,1 @@
+"""The ledger's file, and the world that it reads as."""

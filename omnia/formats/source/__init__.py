@@ -1,0 +1,1 @@
+"""From an author's Turtle to the requests that build her world."""

@@ -1,0 +1,254 @@
+"""A source as the requests that build its world."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from omnia.datalog.parse import parse_rules
+from omnia.datalog.syntax import Const, atoms
+from omnia.errors import Location, OmniaError
+from omnia.formats.source import files
+from omnia.formats.source.order import Part, Step, in_order
+from omnia.formats.source.report import Report
+from omnia.formats.source.steps import Steps, placed
+from omnia.formats.source.subjects import Document
+from omnia.graph.vocabulary import TYPE, O, is_local, spelt
+from omnia.knowledge.core import own_rules, rulebook
+from omnia.knowledge.core.catalog import RECORD, clashes
+from omnia.knowledge.core.session import Session
+from omnia.knowledge.requests import declarations, writes
+from omnia.knowledge.write import transaction
+from omnia.knowledge.write.remarks import HEADER
+from omnia.values import Name, name_of
+
+Progress = Callable[[int, int], None]
+_MOST_IN_A_COMMIT = 10_000
+_DATED = (*RECORD, "feeling")
+
+
+class Scripted(NamedTuple):
+    id: str
+    follows: list[str]
+    request: writes.Step
+
+
+class Source:
+    def __init__(self, path: Path, shown: str, report: Report) -> None:
+        contents = files.read(path, shown, report)
+        if report.errors:
+            # With a file unread, every name that it declares would be an error too.
+            raise report.errors.pop()
+        self.report = report
+        self._document = Document(contents.statements, report)
+        self._steps = Steps(self._document)
+        self._rule_files = contents.rules
+        self.namespace = self._document.namespace
+        self.steps = in_order(self._steps.all, report)
+        self.where = report.locate(self._steps.world.subject.line)
+        # Transitions have no ids in a world, so each node is noted with its step.
+        self.transitions: dict[Name, Step] = {}
+
+    def load(self, session: Session, until: int | None = None, progress: Progress | None = None) -> None:
+        self._write(session, self._steps.foundation, self._steps.foundation.in_order())
+        steps = [step for step in self.steps if until is None or step.tick <= until]
+        done, total = 0, sum(len(step.parts) for step in steps)
+        for step, parts in _commits(steps):
+            self._write(session, step, parts)
+            done += len(parts)
+            if progress:
+                progress(done, total)
+        parts = [part for step in steps for part in step.parts.values()]
+        said = [
+            each
+            for part in parts
+            if part.fields and part.fields.subject.sort in _DATED
+            for each in part.fields.annotations
+        ]
+        # One that names what is left out, or has an error, cannot be stored.
+        expectations = [part.model for part in self._steps.expectations if not self._mentions_missing(session, part)]
+        if said or expectations:
+            self._write_remarks(session, declarations.Declare(annotations=said, expectations=expectations))
+
+    @property
+    def opens(self) -> int:
+        """The tick at which play begins."""
+        last = max((step.tick for step in self.steps), default=0)
+        return max(last, 0) if self._steps.header.opens is None else self._steps.header.opens
+
+    def later(self, tick: int) -> list[Scripted]:
+        """The steps that `load` leaves out when it stops at this tick."""
+        steps = [step for step in self.steps if step.tick > tick]
+        names = {step: step.id or f"the Facts of tick {step.tick}" for step in steps}
+        return [
+            Scripted(
+                names[step], [names[each] for each in step.follows if each in names], _request(step, step.in_order())
+            )
+            for step in steps
+        ]
+
+    def _mentions_missing(self, session: Session, part: Part) -> bool:
+        try:
+            with session.reading():
+                session.catalog.agent(part.model.holder, "the holder")
+                for claim in (*part.model.never, *part.model.ever, *part.model.always):
+                    session.catalog.resolve(claim)
+        except OmniaError as error:
+            if error.code != "not-found":
+                self.report.add(placed(error, part, self._document))
+            return True
+        return False
+
+    def _write_remarks(self, session: Session, request: declarations.Declare) -> None:
+        try:
+            transaction.write(session, request)
+        except OmniaError as error:
+            self.report.add(placed(error, Part("", None, self._steps.world.subject.line, None), self._document))
+
+    def _write(self, session: Session, step: Step, parts: list[Part]) -> None:
+        """Where errors are collected, a part that is refused is left out, and the rest are written."""
+        is_foundation = step is self._steps.foundation
+        rules = self._rules_of(parts, is_foundation) if step.tick < 0 else []
+        if step.tick >= 0:
+            parts = self._without_clashes(session, parts)
+        while parts or is_foundation:
+            try:
+                transaction.write(
+                    session, self._declare(parts, rules, is_foundation) if step.tick < 0 else _request(step, parts)
+                )
+                if parts and isinstance(parts[0].model, writes.Transition):
+                    with session.reading():
+                        self.transitions[session.store.subjects(TYPE, O.Transition, 1)[0]] = step
+                return
+            except OmniaError as error:
+                if error.where is not None and rules:
+                    error.where, error.finding = self._locate_rule(rules, error.where.line), "bad-rule"
+                    self.report.add(error)
+                    rules = []
+                    continue
+                culprit = _culprit(error, parts)
+                if culprit is None:
+                    raise placed(error, Part("", None, self._steps.world.subject.line, None), self._document) from None
+                error.where = None
+                if not self.report.flawed & {error.about, culprit.id}:
+                    self.report.add(placed(error, culprit, self._document))
+                self.report.flawed.add(culprit.id)
+                parts = [part for part in parts if part is not culprit and not _needs(part, culprit)]
+
+    def _declare(self, parts: list[Part], rules: list[tuple[str, int]], is_foundation: bool) -> declarations.Declare:
+        models, text = [part.model for part in parts], "\n".join(text for text, _ in rules)
+        starts = accumulate((piece.count("\n") + 1 for piece, _ in rules), initial=1)
+        request = declarations.Declare(
+            entities=[model for model in models if isinstance(model, declarations.Entity)],
+            predicates=[model for model in models if isinstance(model, declarations.Predicate)],
+            portals=[model for model in models if isinstance(model, declarations.Portal)],
+            guards=[model for model in models if isinstance(model, declarations.Guard)],
+            rules=text,
+            provenance=[
+                {**self.report.provenance(line), "start": start}
+                for (_, line), start in zip(rules, starts, strict=False)
+            ],
+        )
+        if not is_foundation:
+            return request
+        header = {field: getattr(self._steps.header, field) for field in HEADER}
+        said = [
+            each for fields in self._steps.fields if fields.subject.sort not in _DATED for each in fields.annotations
+        ]
+        return request.model_copy(update={**header, "annotations": sorted(said, key=repr)})
+
+    def _rules_of(self, parts: list[Part], is_foundation: bool) -> list[tuple[str, int]]:
+        holders = [part.fields for part in parts if part.fields] + [self._steps.world] * is_foundation
+        texts = [
+            pair for fields in holders for pair in fields.placed.get("rules", ())
+        ] + self._rule_files * is_foundation
+        return [(text, line) for text, line in sorted(texts, key=str) if self._is_sound(text, line)]
+
+    def _is_sound(self, text: object, line: int) -> bool:
+        """Whether rules parse. A misspelt id in a public relation would quietly match nothing, so it is an error."""
+        document = self._document
+        try:
+            if not isinstance(text, str):
+                raise self.report.error(line, 'o:rules takes text. Write the rules between """.')
+            rules = parse_rules(text, own_rules.resolver(self.namespace), self.report.locate(line))
+        except OmniaError as error:
+            error.finding = "bad-rule"
+            self.report.add(error)
+            return False
+        for atom in (atom for rule in rules for atom, _ in atoms(rule.body) if atom.relation in rulebook.PUBLIC):
+            for name in (arg.value for arg in atom.args if isinstance(arg, Const) and isinstance(arg.value, Name)):
+                if is_local(name) and name not in document.subjects:
+                    ids = [each.id for each in document.subjects if isinstance(each, Name)]
+                    at = line + atom.line - self.report.locate(line).line
+                    self.report.add(
+                        document.undeclared(at, f"{spelt(name)} is not declared.", name, ids, "Declare it.")
+                    )
+        return True
+
+    def _locate_rule(self, pieces: Sequence[tuple[str, int]], line: int) -> Location:
+        """Where a line of the joined pieces was written."""
+        for text, start in pieces:
+            if line <= (length := text.count("\n") + 1):
+                return self.report.locate(start + line - 1)
+            line -= length
+        return self.where
+
+    def _without_clashes(self, session: Session, parts: list[Part]) -> list[Part]:
+        facts = [p for p in parts if isinstance(p.model, writes.Fact) and p.model.claim and p.position is None]
+        facts.sort(key=lambda part: part.line)
+        if len(facts) < 2:
+            return parts
+        with session.reading():
+            found = list(clashes(session.catalog, [part.model.claim for part in facts]))
+        for first, second in ((facts[a], facts[b]) for a, b in found):
+            slot = " ".join(spelt(name_of(id_)) for id_ in (second.model.claim.subject, second.model.claim.predicate))
+            problem = f"this Fact about {slot} clashes with the one on {self.report.other(first.line, second.line)}"
+            self.report.add(
+                self.report.error(second.line, f"{problem}. Drop one, or give it a later tick.", "clashing-facts"),
+                second.id,
+            )
+        dropped = {facts[later].id for _, later in found}
+        return [part for part in parts if part.id not in dropped]
+
+
+def _request(step: Step, parts: list[Part]) -> writes.Step:
+    model, is_numbered = parts[0].model, step.write is not None
+    if isinstance(model, writes.Transmit):
+        return model
+    if isinstance(model, writes.Transition):
+        return model.model_copy(update={"backdated": is_numbered})
+    event = next((part.model for part in parts if isinstance(part.model, writes.Event)), None)
+    records = [part.model for part in parts if part.model is not event]
+    return writes.Commit(tick=step.tick, event=event, records=records, backdated=is_numbered)
+
+
+def _culprit(error: OmniaError, parts: list[Part]) -> Part | None:
+    if error.code == "storage":
+        raise error
+    records = [part for part in parts if not isinstance(part.model, writes.Event)]
+    named = {f"records[{n}]": part for n, part in enumerate(records)} | {part.id: part for part in parts}
+    return named.get(error.inside or "", parts[0] if parts else None)
+
+
+def _needs(part: Part, culprit: Part) -> bool:
+    return isinstance(culprit.model, writes.Event) and getattr(part.model, "via", None) == "witnessed"
+
+
+def _commits(steps: Sequence[Step]) -> Iterator[tuple[Step, list[Part]]]:
+    """Each step with its parts. Lone holdings that follow one another in a tick mean the same as one commit."""
+    first, holdings = None, list[Part]()
+    for step in steps:
+        parts = step.in_order()
+        is_lone_holding = (
+            len(parts) == 1 and isinstance(parts[0].model, writes.Holding) and not parts[0].model.summarises
+        )
+        if first and (not is_lone_holding or step.tick != first.tick or len(holdings) == _MOST_IN_A_COMMIT):
+            yield first, holdings
+            first, holdings = None, []
+        if is_lone_holding:
+            first = first or step
+            holdings += parts
+        else:
+            yield step, parts
+    if first:
+        yield first, holdings

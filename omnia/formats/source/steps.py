@@ -1,0 +1,194 @@
+"""A source's subjects, gathered into the steps that write them."""
+
+from typing import Any
+
+from omnia.errors import OmniaError
+from omnia.formats.source.fields import Fields
+from omnia.formats.source.order import Part, Step
+from omnia.formats.source.subjects import LEVELS, Document
+from omnia.knowledge.requests import declarations, writes
+from omnia.knowledge.requests.base import Shape, validated
+from omnia.knowledge.write.draft import automatic_id
+from omnia.values import Name
+
+DECLARED = ("agent", "group", "place", "thing", "guise", "portal", "predicate", "guard")
+_ORDERING = ("tick", "after", "write", "position")
+_IN_A_COMMIT: dict[str, type[Shape]] = {"fact": writes.Fact, "holding": writes.Holding, "feeling": writes.Feeling}
+# Declarations go before every tick.
+_AT_ONCE = -1
+
+
+class Steps:
+    """Each event with its commit, each tick's other Facts together, and every other record or transition alone."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._report = document.report
+        self.fields = [Fields(document, subject) for subject in document.subjects.values()]
+        self._by_sort: dict[str | None, dict[str, Fields]] = {}
+        for fields in (fields for fields in self.fields if fields.subject.sort is not None):
+            self._by_sort.setdefault(fields.subject.sort, {})[fields.id] = fields
+        (self.world,) = self._by_sort["world"].values()
+        self.header = self._header()
+        self.foundation = Step(_AT_ONCE, "")
+        self.expectations: list[Part] = []
+        self._steps: dict[object, Step] = {}
+        self._events: dict[str, Step] = {}
+        for gather, sorts in (
+            (self._declaration, DECLARED),
+            (self._rules, ("rules",)),
+            (self._event, ("event",)),
+            (self._record, ("fact", "holding", "feeling")),
+            (self._lone, ("telling", "transition")),
+            (self._expectation, ("expectation",)),
+        ):
+            for id_, fields in sorted(pair for sort in sorts for pair in self._by_sort.get(sort, {}).items()):
+                try:
+                    gather(id_, fields)
+                except OmniaError as error:
+                    self._refuse(error, Part(id_, None, fields.subject.line, fields))
+        for claim, line in (fact for fields in self.fields for fact in fields.facts):
+            self._short_fact(claim, line, self._step(0, None, None))
+
+    @property
+    def all(self) -> list[Step]:
+        return [step for step in self._steps.values() if step.parts]
+
+    def _header(self) -> declarations.Declare:
+        """What is said of the world itself."""
+        values = {
+            field: value if field == "opens" else str(value) for field, value in self.world.values("rules").items()
+        }
+        try:
+            return validated(declarations.Declare, values)
+        except OmniaError as error:
+            self._report.add(placed(error, Part("", None, self.world.subject.line, self.world), self._document))
+            return declarations.Declare()
+
+    def _refuse(self, error: OmniaError, part: Part) -> None:
+        # What is left of a subject that has lost a field may well be incomplete.
+        if part.id not in self._report.flawed or error.where is not None:
+            self._report.add(placed(error, part, self._document), part.id)
+
+    def _part(self, model: type[Shape], id_: str, values: dict[str, Any], line: int, fields: Fields | None) -> Part:
+        if "provenance" in model.model_fields:
+            values.setdefault("provenance", self._report.provenance(line))
+        return Part(id_, validated(model, values), line, fields)
+
+    def _named(self, model: type[Shape], id_: str, fields: Fields, values: dict[str, Any]) -> Part:
+        return self._part(model, id_, {"id": id_, **values}, fields.subject.line, fields)
+
+    def _step(self, tick: int, id_: str | None, fields: Fields | None) -> Step:
+        write = fields.whole_number("write") if fields else None
+        key = ("write", write) if write is not None else ("facts", tick) if id_ is None else ("alone", id_)
+        step = self._steps.setdefault(key, Step(tick, id_ if write is None or fields is None else fields.id, write))
+        if fields and write is not None and step.parts:
+            sorts = {fields.subject.sort, *(part.fields.subject.sort for part in step.parts.values() if part.fields)}
+            has_two_events = fields.subject.sort == "event" and step.id in self._events
+            if step.tick != tick or has_two_events or sorts & {"telling", "transition"}:
+                other = self._report.other(step.line, fields.line_of("write"))
+                problem = (
+                    f"{fields.subject} cannot be in one write with what is on {other}. Give it an o:write of its own."
+                )
+                raise self._report.error(fields.line_of("write"), problem, "out-of-order")
+        return step
+
+    def _declaration(self, id_: str, fields: Fields) -> None:
+        subject, values = fields.subject, fields.values("write")
+        if not isinstance(subject.key, Name):
+            raise self._report.error(subject.line, f"{subject} has no name. Give it one, as in :marta.")
+        if subject.sort in ("portal", "guard"):
+            part = self._named(
+                declarations.Portal if subject.sort == "portal" else declarations.Guard, id_, fields, values
+            )
+        elif subject.sort == "predicate":
+            part = self._named(declarations.Predicate, id_, fields, {**subject.implied, **values})
+        else:
+            levels = {LEVELS[class_] for class_ in subject.classes if class_ in LEVELS} | {values.get("level")} - {None}
+            if len(levels) > 1:
+                raise self._report.error(subject.line, f"{subject} has two levels. Keep one.")
+            part = self._named(
+                declarations.Entity, id_, fields, {**values, "kind": subject.sort, "level": next(iter(levels), None)}
+            )
+        self._declaring(fields).parts[id_] = part
+
+    def _declaring(self, fields: Fields) -> Step:
+        return self.foundation if fields.whole_number("write") is None else self._step(_AT_ONCE, fields.id, fields)
+
+    def _rules(self, id_: str, fields: Fields) -> None:
+        self._declaring(fields).parts[id_] = Part(id_, None, fields.subject.line, fields)
+
+    def _event(self, id_: str, fields: Fields) -> None:
+        values, does = fields.values(*_ORDERING, "sets", "does"), fields.placed.get("does", [])
+        if does and "at" not in values and id_ not in self._report.flawed:
+            problem = f"{fields.subject} has o:does, which is shown, so it needs a place. Give it o:at, or use o:sets."
+            raise self._report.error(does[0][1], problem)
+        if does:
+            values["shows"] = sorted(
+                {repr(c): c for c in (*values.get("shows", ()), *(c for c, _ in does))}.values(), key=str
+            )
+        part = self._named(writes.Event, id_, fields, values)
+        step = self._events[id_] = self._step(fields.whole_number("tick") or 0, id_, fields)
+        step.parts[id_] = part
+        for claim, line in (*fields.placed.get("sets", ()), *does):
+            self._short_fact(claim, line, step)
+
+    def _short_fact(self, claim: list[Any], line: int, step: Step) -> None:
+        try:
+            part = self._part(writes.Fact, "", {"claim": claim}, line, None)
+        except OmniaError as error:
+            self._refuse(error, Part("", None, line, None))
+        else:
+            id_ = automatic_id(part.model, step.tick)
+            step.parts.setdefault(id_, part._replace(id=id_))
+
+    def _record(self, id_: str, fields: Fields) -> None:
+        values, is_fact = fields.values(*_ORDERING, "event", "witnessed"), fields.subject.sort == "fact"
+        event, tick = self._event_of(fields, values), fields.whole_number("tick")
+        part = self._named(_IN_A_COMMIT[fields.subject.sort or ""], id_, fields, values)
+        if event is None:
+            self._step(tick or 0, None if is_fact else id_, fields).parts[id_] = part
+        elif event not in self._events:
+            self._report.flawed.add(id_)
+        elif tick not in (None, self._events[event].tick):
+            problem = f"{fields.subject} takes its event's tick, {self._events[event].tick}. Drop its o:tick."
+            raise self._report.error(fields.line_of("tick"), problem)
+        else:
+            self._events[event].parts[id_] = part
+
+    def _event_of(self, fields: Fields, values: dict[str, Any]) -> str | None:
+        events = {event for name in ("event", "witnessed") for event, _ in fields.placed.get(name, ())}
+        if len(events) > 1 or ("witnessed" in fields.placed and values.setdefault("via", "witnessed") != "witnessed"):
+            problem = (
+                f"{fields.subject} has o:witnessed, which gives both its event and its via. Drop the one that differs."
+            )
+            raise self._report.error(fields.line_of("witnessed"), problem)
+        if not events and values.get("via") == "witnessed":
+            problem = f"{fields.subject} was witnessed at no event. Write o:witnessed :event."
+            raise self._report.error(fields.line_of("via"), problem)
+        return next(iter(events), None)
+
+    def _lone(self, id_: str, fields: Fields) -> None:
+        tick = fields.whole_number("tick") or 0
+        values = {**fields.values(*_ORDERING), "tick": tick}
+        if fields.subject.sort == "telling":
+            part = self._named(writes.Transmit, id_, fields, values)
+        else:
+            part = self._part(writes.Transition, id_, values, fields.subject.line, fields)
+        self._step(tick, id_, fields).parts[id_] = part
+
+    def _expectation(self, id_: str, fields: Fields) -> None:
+        if id_ not in self._report.flawed:
+            self.expectations.append(
+                self._part(declarations.Expectation, id_, fields.values(), fields.subject.line, fields)
+            )
+
+
+def placed(error: OmniaError, part: Part, document: Document) -> OmniaError:
+    """Give an error of a request the line of the part that it is about."""
+    if error.where is None and error.code != "storage":
+        error.problem = error.problem.removeprefix(f"{error.inside}: ")
+        if part.fields is not None and not error.problem.startswith(part.id):
+            error.problem = f"in {part.fields.subject}, {error.problem}"
+        error.where = document.report.locate(part.fields.line_of(error.about) if part.fields else part.line)
+    return error

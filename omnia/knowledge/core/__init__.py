@@ -1,0 +1,1 @@
+"""What reads and writes both stand on: the session, ids, the rules and the wording of records."""

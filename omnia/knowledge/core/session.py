@@ -1,0 +1,118 @@
+"""A store with an engine: what every request works through."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar, cast
+
+from omnia.datalog.engine import Engine, Limits
+from omnia.datalog.program import Program
+from omnia.datalog.sources import Row
+from omnia.errors import OmniaError
+from omnia.graph.store import Store
+from omnia.graph.versions import Version
+from omnia.graph.vocabulary import TYPE, O
+from omnia.knowledge.core import rulebook
+from omnia.knowledge.core.catalog import Catalog
+
+EngineName = Literal["sql", "pydatalog"]
+T = TypeVar("T")
+
+
+def _engine(name: str, store: Store) -> Engine:
+    if name == "sql":
+        from omnia.datalog.sql_engine import SqlEngine
+
+        return SqlEngine(store)
+    if name == "pydatalog":
+        from omnia.datalog.pydatalog_engine import ReferenceEngine
+
+        return ReferenceEngine(store)
+    raise OmniaError("invalid", f"there is no engine {name!r}. Choose sql or pydatalog.")
+
+
+def _converses(session: "Session") -> list[Row]:
+    return [(session.terms.code(one), session.terms.code(other)) for one, other in session.catalog.converses().items()]
+
+
+def _guises(session: "Session") -> list[Row]:
+    return [(code,) for code in session.terms.codes(session.store.subjects(TYPE, O.Guise)).values()]
+
+
+class Session:
+    def __init__(self, store: Store, engine: EngineName, limits: Limits) -> None:
+        self.store = store
+        self.terms = store.terms
+        self.catalog = Catalog(store)
+        self.engine_name = engine
+        self.limits = limits
+        self.program = rulebook.program()
+        # What the layers above keep for as long as this session lasts, by its class.
+        self.kept: dict[type, Any] = {}
+        self.trying_a_query = threading.Lock()
+        self._engine = _engine(engine, store)
+        self._from_declarations: dict[object, tuple[tuple[int, int], Any]] = {}
+
+    @contextmanager
+    def reading(self, as_of: int | None = None) -> Iterator[Version]:
+        with self.store.reading(as_of) as version:
+            self.catalog.refresh()
+            yield version
+
+    @contextmanager
+    def writing(self) -> Iterator[Version]:
+        with self.store.writing() as version:
+            self.catalog.refresh()
+            # The rules may have constants that they lacked when this file was made.
+            self.terms.intern(rulebook.constants())
+            yield version
+
+    def solve(self, tick: int, *wanted: str, **given: Collection[Row]) -> list[list[Row]]:
+        """The rows of some relations of `rules/`, at a tick of the version in hand."""
+        return self._solve(self.program, tick, wanted, given, None)
+
+    def solve_own(self, program: Program, tick: int, wanted: str) -> list[Row]:
+        """The rows of a relation of a user's rules, within the limits."""
+        return self._solve(program, tick, (wanted,), {}, self.limits)[0]
+
+    def solve_in(
+        self,
+        program: Program,
+        tick: int,
+        wanted: tuple[str, ...],
+        given: Mapping[str, Collection[Row]],
+        limits: Limits | None = None,
+    ) -> list[list[Row]]:
+        """The rows of some relations of any program that is built on `rules/`."""
+        return self._solve(program, tick, wanted, dict(given), limits)
+
+    def _solve(
+        self,
+        program: Program,
+        tick: int,
+        wanted: tuple[str, ...],
+        given: dict[str, Collection[Row]],
+        limits: Limits | None,
+    ) -> list[list[Row]]:
+        version = self.store.version
+        if self.store.at_head and tick >= version.clock:
+            given["present"] = [()]
+        given["converse"] = self.from_declarations(_converses)
+        given["guise"] = self.guises
+        return self._engine.solve(program, wanted, given, {"now": tick, "as_of": version.id}, limits)
+
+    @property
+    def guises(self) -> list[Row]:
+        return self.from_declarations(_guises)
+
+    def from_declarations(self, make: Callable[["Session"], T]) -> T:
+        """`make(self)`, which may depend on the version's declarations alone, and is kept until those change."""
+        stamp = self.store.version.declared, self.store.abandoned_writes
+        if make not in self._from_declarations or self._from_declarations[make][0] != stamp:
+            self._from_declarations[make] = stamp, make(self)
+        return cast(T, self._from_declarations[make][1])
+
+    def note_declaration(self) -> None:
+        self.store.version.declared = self.store.version.id
+        self.catalog.refresh()
+        self._from_declarations.clear()

@@ -1,0 +1,1 @@
+"""From what she may read to the text of her prompt."""

@@ -1,0 +1,1 @@
+"""What one reader may have, in her own names."""

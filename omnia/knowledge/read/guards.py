@@ -1,0 +1,24 @@
+"""What she keeps from her listeners. rules/ says which guards stay shut, and what they cover."""
+
+from collections.abc import Collection
+
+from omnia.datalog.sources import Row
+from omnia.knowledge.core import own_rules
+from omnia.knowledge.core.session import Session
+from omnia.values import Name
+
+
+def company(
+    session: Session, agent: Name, tick: int, listeners: Collection[Name], shown: Collection[Name] = ()
+) -> dict[str, list[Row]]:
+    """The rows of `listening` and `shut` for one who speaks before these listeners. None if no guard is shut."""
+    code = session.terms.code
+    viewer = [(code(agent),)]
+    if not session.solve(tick, "her_guard", viewer=viewer)[0]:
+        return {}
+    listening: list[Row] = [(code(agent), code(each)) for each in listeners if each != agent]
+    (handles,) = session.solve(tick, "showed", listening=listening)
+    handles += [(listener, code(thing)) for _, listener in listening for thing in shown]
+    released = own_rules.in_scene(session, tick, "released", listening=listening, handles=handles)
+    (shut,) = session.solve(tick, "stays_shut", viewer=viewer, listening=listening, released=released)
+    return {"listening": listening, "shut": shut} if shut else {}

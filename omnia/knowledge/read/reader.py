@@ -1,0 +1,159 @@
+"""The one door to a reader's view: which records she may have, and how each reads in her own names for things."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import NamedTuple, cast
+
+from omnia.datalog.sources import Row
+from omnia.graph.vocabulary import O
+from omnia.knowledge.core import guises, wording
+from omnia.knowledge.core.session import Session
+from omnia.knowledge.core.wording import Contents, Passage
+from omnia.knowledge.read.guards import company
+from omnia.knowledge.requests.replies import Reason
+from omnia.values import Name
+
+
+class Reading(NamedTuple):
+    text: str
+    classification: str | None
+    # Which parts of an event or a telling she has.
+    parts: Collection[str]
+    # The text with its mentions still apart.
+    passage: Passage
+
+
+def cost_of(text: str) -> int:
+    return (len(text) + 3) // 4
+
+
+class Reader:
+    """An agent at a tick or, with no holder, the narrator.
+
+    Given `listeners`, even none, she keeps what she guards. She does without the classifications in `exclude`, the
+    records that are `barred`, and whatever she has lost by the tick `still_at`. rules/screens.dl says what goes too.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        holder: str | None,
+        tick: int,
+        listeners: Iterable[str] | None = None,
+        shown: Collection[Name] = (),
+        *,
+        exclude: Collection[str] = (),
+        barred: Collection[int] = (),
+        still_at: int | None = None,
+    ) -> None:
+        self.session = session
+        self.tick = tick
+        self.is_narrator = holder is None
+        self.name = O.Narrator if holder is None else session.catalog.agent(holder, "the holder")
+        self.code = session.terms.code(self.name)
+        # Her name for each entity that she has read of.
+        self.names: dict[Name, str] = {}
+        # The rows by which her lines are judged. She still holds what she guards, so these screen none of that.
+        self.company: dict[str, list[Row]] = {}
+        # Each record is put to the rules once, so a reader must not outlast a write.
+        self._admitted: dict[int, Reading] = {}
+        self._refused: dict[int, Reason] = {}
+        viewer: list[Row] = [(self.code,)]
+        if listeners is not None:
+            # She speaks before those whom she sees, so one in disguise listens as his guise.
+            worn = guises.worn(session, tick)
+            named = [session.catalog.figure(each, "the listener") for each in listeners]
+            listening = [worn.get(each, each) for each in named if each not in (self.name, worn.get(self.name))]
+            self.company = company(session, self.name, tick, listening, shown)
+        if still_at is not None and still_at > tick:
+            self.company["lost"] = session.solve(still_at, "has_lost", viewer=viewer)[0]
+        # The rows under which anything that she reads is to be worked out.
+        self.screen: dict[str, Collection[Row]] = {**self.company}
+        self.screen["excludes"] = self.asking(session.terms.codes(exclude).values())
+        if exclude or "shut" in self.company:
+            given: dict[str, Collection[Row]] = {
+                "viewer": viewer,
+                "barred": [(each,) for each in barred],
+                **self.screen,
+            }
+            (self.screen["screened"],) = session.solve(tick, "to_screen", **given)
+            if "shut" in self.company and (pairs := self._aliased()):
+                as_one = [*pairs, *(pair[::-1] for pair in pairs)]
+                (self.screen["screened"],) = session.solve(tick, "to_screen", as_one=as_one, **given)
+
+    def solve(self, *wanted: str, **given: Collection[Row]) -> list[list[Row]]:
+        """The rows of some relations, as if she had never had what is screened from her."""
+        return self.session.solve(self.tick, *wanted, **given, **self.screen)
+
+    @cached_property
+    def aliases(self) -> dict[Name, Name]:
+        """Each guise that she takes for someone, with whom."""
+        value = self.session.terms.value
+        return {cast(Name, value(guise)): cast(Name, value(who)) for guise, who in self._aliased()}
+
+    def _aliased(self) -> list[Row]:
+        return [] if self.is_narrator or not self.session.guises else self.solve("alias", viewer=[(self.code,)])[0]
+
+    def asking(self, records: Iterable[int]) -> list[tuple[int, int]]:
+        return [(self.code, record) for record in records]
+
+    def read(self, records: Collection[int]) -> tuple[dict[int, Reading], dict[int, Reason]]:
+        """What she reads of each record that she may have, and why she may not have each other one."""
+        if fresh := [each for each in records if each not in self._admitted and each not in self._refused]:
+            self._read(fresh)
+        admitted = {record: self._admitted[record] for record in records if record in self._admitted}
+        return admitted, {record: self._refused[record] for record in records if record not in admitted}
+
+    def _read(self, records: list[int]) -> None:
+        session, value = self.session, self.session.terms.value
+        refusals, readings = self.solve("refusal", "reading", asked=self.asking(records))
+        refused = {record: cast(Reason, value(reason)) for record, reason in refusals}
+        parts: dict[int, list[str]] = {}
+        for record, part in readings:
+            parts.setdefault(record, []).append(str(value(part)))
+        fields = session.store.describe([each for each in records if each not in refused], O.text, O.classification)
+        made = {record for record, found in fields.items() if record in parts or O.text not in found}
+        contents = Contents(session, made) if made else None
+        passages = [
+            contents.passage(record, parts.get(record, ()))
+            if contents and record in made
+            else wording.scan(str(found[O.text]))
+            for record, found in fields.items()
+        ]
+        self._admitted |= {
+            record: Reading(text, cast(str | None, found.get(O.classification)), parts.get(record, ()), passage)
+            for (record, found), passage, text in zip(fields.items(), passages, self.render(passages), strict=True)
+        }
+        self._refused |= refused
+
+    def admit(self, records: list[int]) -> list[int]:
+        """Those that she may have, in the same order."""
+        admitted, _ = self.read(records)
+        return [record for record in records if record in admitted]
+
+    def reading(self, record: int) -> Reading:
+        """Of a record that has been admitted."""
+        return self._admitted[record]
+
+    def render(self, passages: list[Passage]) -> list[str]:
+        self._learn({part for passage in passages for part in passage if isinstance(part, Name)} - self.names.keys())
+        return [wording.render(passage, self.names) for passage in passages]
+
+    def _learn(self, entities: set[Name]) -> None:
+        joined = {guise: who for guise, who in self.aliases.items() if guise in entities} if entities else {}
+        own = self.own_names(entities | set(joined.values()))
+        self.names.update((name, text) for name, text in own.items() if name not in self.aliases)
+        self.names.update((guise, f"{own[who]} (as {own[guise]})") for guise, who in joined.items())
+
+    def own_names(self, entities: Collection[Name]) -> dict[Name, str]:
+        """Her name for each, with no guise joined to its wearer."""
+        session = self.session
+        own: dict[Name, str] = {}
+        for name, entry in session.catalog.entries(entities).items():
+            own[name] = entry.label if self.is_narrator else entry.stranger
+        if own and not self.is_narrator:
+            mentioned = self.asking(session.terms.codes(entities).values())
+            (rows,) = self.solve("name", mentioned=mentioned)
+            value = session.terms.values({code for row in rows for code in row})
+            own.update((cast(Name, value[entity]), wording.plain(value[name])) for entity, name in rows)
+        return own

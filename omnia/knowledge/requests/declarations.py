@@ -1,0 +1,142 @@
+"""`declare`, and what can be declared."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from omnia.knowledge.requests.base import (
+    AnyName,
+    ClaimField,
+    Date,
+    Flag,
+    Id,
+    Json,
+    Natural,
+    NewId,
+    Number,
+    Shape,
+    Text,
+    ValueField,
+    require,
+)
+from omnia.knowledge.requests.emotions import Amounts, Factors, Fades
+
+Visibility = Literal["private", "own", "public"]
+Strength = Annotated[Number, Field(ge=0, le=10)]
+
+
+class Declared(Shape):
+    id: NewId
+    provenance: Json = None
+
+
+class Entity(Declared):
+    kind: Literal["agent", "group", "place", "thing", "guise"]
+    label: Text | None = None
+    stranger: Text | None = None
+    persona: Text | None = None
+    voice: Text | None = None
+    baseline: Amounts | None = None
+    susceptibility: Factors | None = None
+    document: Flag = False
+    parent: Id | None = None
+    level: Literal["world", "region", "location", "poi"] | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        require(
+            self.kind == "place" or (self.parent, self.level) == (None, None), "only a place has a parent or a level"
+        )
+        require(self.level != "poi" or self.parent is not None, "a poi needs a parent")
+        require(
+            self.kind == "agent" or (self.persona, self.voice) == (None, None), "only an agent has a persona or a voice"
+        )
+        require(
+            self.kind == "agent" or not (self.baseline or self.susceptibility),
+            "only an agent has a baseline or a susceptibility",
+        )
+        require(self.kind == "thing" or not self.document, "only a thing is a document")
+        return self
+
+
+class Predicate(Declared):
+    takes: Literal["entity", "value", "nothing"]
+    cardinality: Literal["many", "one"] = "many"
+    changes: Flag = False
+    visibility: Visibility = "private"
+    blocks: list[Literal["sight", "sound", "action", "passage"]] = Field(default_factory=list)
+    label: Text | None = None
+    reads: Text | None = None
+    inverse: Id | None = None
+
+    @model_validator(mode="after")
+    def _reads_what_it_takes(self) -> Self:
+        require(self.takes != "nothing" or "{o}" not in (self.reads or ""), "it takes nothing, so `reads` has no {o}")
+        require(self.takes == "entity" or self.inverse is None, "a symmetric or inverse predicate takes an entity")
+        return self
+
+
+class Portal(Declared):
+    from_: Id = Field(alias="from")
+    to: Id
+    sound: Strength
+    sight: Strength
+    one_way: Flag = False
+    walkable: Flag | None = None
+    label: Text | None = None
+
+
+class Guard(Declared):
+    holder: Id
+    keeps: list[ClaimField] = Field(default_factory=list)
+    cover: Text | None = None
+    pretends: list[ClaimField] = Field(default_factory=list)
+
+
+class Annotation(Shape):
+    """A triple that the engine keeps and does not act on. Its object is a `name` or a `value`."""
+
+    subject: AnyName
+    property: AnyName
+    name: Id | None = None
+    value: ValueField | None = None
+
+    @model_validator(mode="after")
+    def _has_one_object(self) -> Self:
+        require((self.name is None) != (self.value is None), "give a name or a value")
+        return self
+
+
+class Expectation(Shape):
+    holder: Id
+    never: list[ClaimField] = Field(default_factory=list)
+    ever: list[ClaimField] = Field(default_factory=list)
+    always: list[ClaimField] = Field(default_factory=list)
+    never_reads: list[Text] = Field(default_factory=list)
+    since: Natural = 0
+    until: Natural | None = None
+    provenance: Json = None
+
+    @model_validator(mode="after")
+    def _expects_something(self) -> Self:
+        require(self.never or self.ever or self.always or self.never_reads, "give never, ever, always or never-reads")
+        require(self.until is None or self.since <= self.until, "`since` is after `until`; swap them")
+        return self
+
+
+class Declare(Shape):
+    op: Literal["declare"] = "declare"
+    entities: list[Entity] = Field(default_factory=list)
+    predicates: list[Predicate] = Field(default_factory=list)
+    portals: list[Portal] = Field(default_factory=list)
+    guards: list[Guard] = Field(default_factory=list)
+    rules: Text | None = None
+    expectations: list[Expectation] = Field(default_factory=list)
+    annotations: list[Annotation] = Field(default_factory=list)
+    label: Text | None = None
+    timescale: Text | None = None
+    starts: Date | None = None
+    opens: Natural | None = None
+    fades: Fades | None = None
+    # Of its rules.
+    provenance: Json = None

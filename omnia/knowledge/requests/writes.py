@@ -1,0 +1,231 @@
+"""The requests that write to a world, and the records in them."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from omnia.knowledge.requests.base import (
+    ClaimField,
+    Flag,
+    Id,
+    Json,
+    Natural,
+    NewId,
+    Number,
+    Shape,
+    Text,
+    VersionNumber,
+    require,
+)
+from omnia.knowledge.requests.declarations import Declare, Visibility
+from omnia.knowledge.requests.emotions import Amounts, Moment
+
+Attitude = Literal["knows", "remembers", "believes", "suspects", "doubts"]
+Intent = Literal["honest", "deceptive"]
+State = Literal["retracted", "superseded", "forgotten", "suppressed", "recalled"]
+Confidence = Annotated[Number, Field(ge=0, le=1)]
+
+
+class Record(Shape):
+    id: NewId | None = None
+    classification: Id | None = None
+    guards: list[Id] = Field(default_factory=list)
+    second: Natural | None = None
+    provenance: Json = None
+
+
+class Statement(Record):
+    claim: ClaimField | None = None
+    text: Text | None = None
+    keywords: list[Text] = Field(default_factory=list)
+
+
+class Fact(Statement):
+    kind: Literal["fact"] = "fact"
+    visibility: Visibility | None = None
+    allow: list[Id] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.claim is None:
+            require(self.text is not None, "a Fact needs a claim or a text")
+            require(self.visibility in (None, "private"), "a Fact with no claim is private; give it `allow`")
+        else:
+            require(not self.claim.believers, "a Fact is never nested; write a belief as a holding")
+        return self
+
+
+class Holding(Statement):
+    kind: Literal["holding"] = "holding"
+    holder: Id
+    via: Literal["authored", "inferred", "evidence", "witnessed"] = "authored"
+    attitude: Attitude = "knows"
+    confidence: Confidence | None = None
+    accessibility: Literal["available", "suppressed"] = "available"
+    summarises: list[Id] = Field(default_factory=list)
+    quotes: list[Id] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        require(self.claim is not None or self.text is not None, "a holding needs a claim or a text")
+        require(self.summarises or not self.quotes, "only a summary has `quotes`; say what it `summarises`")
+        require(
+            not self.summarises or (self.claim is None and self.via != "witnessed"),
+            "a summary has a text and no claim, and is not witnessed",
+        )
+        return self
+
+
+class Feeling(Shape):
+    """An entry of the affect ledger. It is no record: nobody reads it, and it counts while she has `about`."""
+
+    kind: Literal["feeling"] = "feeling"
+    id: NewId | None = None
+    holder: Id
+    about: Id
+    toward: Id | None = None
+    moment: Moment
+    feels: Amounts | None = None
+    provenance: Json = None
+
+
+class Lost(Shape):
+    """A claim that an event says, and one who hears the words but cannot tell whom they mean."""
+
+    agent: Id
+    claim: ClaimField
+
+
+class Event(Record):
+    id: NewId
+    label: Text | None = None
+    type: Text | None = None
+    participants: list[Id] = Field(default_factory=list)
+    at: Id | None = None
+    actor: Id | None = None
+    shows: list[ClaimField] = Field(default_factory=list)
+    says: list[ClaimField] = Field(default_factory=list)
+    speech: Text | None = None
+    lost_on: list[Lost] = Field(default_factory=list)
+    volume: Literal["whisper", "normal", "shout"] | None = None
+    to: list[Id] = Field(default_factory=list)
+    turn: Natural | None = None
+    turn_of: Id | None = None
+
+    @model_validator(mode="after")
+    def _is_somewhere(self) -> Self:
+        for field in ("actor", "shows", "says", "speech", "volume", "to") if self.at is None else ():
+            require(getattr(self, field) in (None, []), f"an event with `{field}` needs a place: give it `at`")
+        for each in self.lost_on:
+            require(
+                self.speech is not None and each.claim in self.says, "`lost_on` needs `speech`, and a claim in `says`"
+            )
+        return self
+
+
+class Commit(Shape):
+    op: Literal["commit"] = "commit"
+    tick: Natural
+    attempt: Text | None = None
+    backdated: Flag = False
+    event: Event | None = None
+    records: list[Annotated[Fact | Holding | Feeling, Field(discriminator="kind")]] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _writes_something(self) -> Self:
+        require(self.event is not None or self.records, "a commit needs an event, records or both")
+        witnessed = any(isinstance(record, Holding) and record.via == "witnessed" for record in self.records)
+        require(self.event is not None or not witnessed, "a witnessed holding needs an event in its commit")
+        return self
+
+
+class Transmit(Statement):
+    op: Literal["transmit"] = "transmit"
+    tick: Natural
+    from_: Id = Field(alias="from")
+    to: Id
+    attempt: Text | None = None
+    intent: Intent = "honest"
+    source: Id | None = None
+    attitude: Attitude = "believes"
+    confidence: Confidence | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_intent(self) -> Self:
+        require(self.from_ != self.to, "nobody tells herself; write a holding")
+        if self.intent == "deceptive":
+            require(self.claim is not None and self.source is None, "a lie needs a claim, and takes no source")
+        elif self.source is None:
+            require(
+                self.claim is None,
+                "an honest telling of a claim needs a source; name the teller's record, or make its intent deceptive",
+            )
+            require(self.text is not None, "a telling needs a source, a text, or a claim with a deceptive intent")
+        return self
+
+
+class Transition(Shape):
+    op: Literal["transition"] = "transition"
+    record: Id
+    tick: Natural
+    to: State
+    by: Id | None = None
+    holder: Id | None = None
+    until_seen: Flag = False
+    provenance: Json = None
+    attempt: Text | None = None
+    backdated: Flag = False
+
+    @property
+    def is_for_everyone(self) -> bool:
+        return self.to in ("retracted", "superseded")
+
+    @model_validator(mode="after")
+    def _fits_its_state(self) -> Self:
+        require((self.by is not None) == (self.to == "superseded"), "`by` goes with `superseded`, and that needs it")
+        require(self.by != self.record, "a record cannot supersede itself")
+        require(self.holder is None or not self.is_for_everyone, f"`{self.to}` is for everyone, so it takes no holder")
+        require(not self.until_seen or self.to == "suppressed", "`until_seen` goes with `suppressed`")
+        return self
+
+
+class Amnesia(Shape):
+    op: Literal["amnesia"] = "amnesia"
+    holder: Id
+    tick: Natural
+    since: Natural = 0
+    until: Natural | None = None
+    to: Literal["suppressed", "recalled"] = "suppressed"
+    provenance: Json = None
+    attempt: Text | None = None
+
+    @model_validator(mode="after")
+    def _is_of_the_past(self) -> Self:
+        require(self.until is None or self.since <= self.until, "`since` is after `until`; swap them")
+        require(max(self.since, self.until or 0) <= self.tick, "the span ends after `tick`; give a later tick")
+        return self
+
+
+class Perusal(Shape):
+    op: Literal["read"] = "read"
+    holder: Id
+    document: Id
+    tick: Natural
+    attitude: Attitude = "believes"
+    second: Natural | None = None
+    provenance: Json = None
+    attempt: Text | None = None
+
+
+Step = Declare | Commit | Transmit | Transition | Amnesia | Perusal
+
+
+class Batch(Shape):
+    op: Literal["batch"] = "batch"
+    requests: list[Annotated[Step, Field(discriminator="op")]]
+    attempt: Text | None = None
+
+
+class Undo(Shape):
+    op: Literal["undo"] = "undo"
+    version: VersionNumber

@@ -1,0 +1,1 @@
+"""From a request to triples, and from those to the derived tables."""

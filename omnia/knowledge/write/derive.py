@@ -1,0 +1,58 @@
+"""Run the forward rules on the nodes of one write, and keep what they derive."""
+
+from collections.abc import Collection
+
+from omnia.datalog.sources import Row
+from omnia.knowledge.core import rulebook
+from omnia.knowledge.core.session import Session
+from omnia.knowledge.write import search_index
+from omnia.values import Name
+
+_GROWING = ("held", "gave", "opens", "mark", "tenet", "common", "timeline", "felt", "wonders", "space", "within")
+_FOLLOWING_NOTICES = ("watching", "left_at")
+_ON_NEW_NODES = (
+    *("first_gain", "hears_name"),
+    *(f"adds_{table}" for table in _GROWING),
+    *(f"{change}_{table}" for table in _FOLLOWING_NOTICES for change in ("drops", "adds")),
+)
+# All that is asked of the rules here. A file's fingerprint is taken of the rules behind these.
+RELATIONS = (*_ON_NEW_NODES, "drops_standing", "adds_standing", "drops_stands", "adds_stands")
+
+
+class Forward:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._first_gains: list[Row] = []
+        self._names: list[Row] = []
+        # What the write has changed, as relations that grants and views start from.
+        self.changes: dict[str, list[Row]] = {}
+
+    def absorb(self, **nodes: Collection[Name]) -> None:
+        """Derive from these nodes, given by class, whose triples have been written."""
+        codes = self._session.terms.codes(name for names in nodes.values() for name in names)
+        self.absorb_codes({sort: [codes[name] for name in names] for sort, names in nodes.items()})
+
+    def absorb_codes(self, nodes: dict[str, list[int]]) -> None:
+        session, store = self._session, self._session.store
+        new: dict[str, list[Row]] = {
+            rulebook.NEW[sort]: [(code,) for code in codes] for sort, codes in nodes.items() if codes
+        }
+        if not new:
+            return
+        clock = store.version.clock
+        derived = dict(zip(_ON_NEW_NODES, session.solve(clock, *_ON_NEW_NODES, **new), strict=True))
+        self._first_gains += derived["first_gain"]
+        self._names += derived["hears_name"]
+        for table in _GROWING:
+            store.derived.add(table, derived[f"adds_{table}"], store.version.id)
+        touching = {name: rows for name, rows in new.items() if name in ("new_fact", "new_transition")}
+        if touching:
+            fell, rose = session.solve(clock, "drops_standing", "adds_standing", **touching)
+            store.derived.change("standing", fell, rose)
+            store.derived.change("stands", *session.solve(clock, "drops_stands", "adds_stands", rose=rose, fell=fell))
+            self.changes = {"rose": rose, "fell": fell, "new_fact": new.get("new_fact", [])}
+        for table in _FOLLOWING_NOTICES:
+            store.derived.change(table, derived[f"drops_{table}"], derived[f"adds_{table}"])
+
+    def finish(self) -> None:
+        search_index.index(self._session, self._first_gains, self._names)

@@ -1,0 +1,116 @@
+"""The one write path: a request becomes one version, or nothing."""
+
+from omnia.errors import OmniaError
+from omnia.graph.versions import Write
+from omnia.knowledge.core.session import Session
+from omnia.knowledge.requests.declarations import Declare
+from omnia.knowledge.requests.replies import Written
+from omnia.knowledge.requests.writes import Amnesia, Batch, Commit, Perusal, Step, Transition, Transmit, Undo
+from omnia.knowledge.write import attempts
+from omnia.knowledge.write.commit import commit
+from omnia.knowledge.write.declare import declare
+from omnia.knowledge.write.transition import amnesia, transition
+from omnia.knowledge.write.transmit import readings, transmit
+
+
+def write(session: Session, request: Step | Batch) -> Written:
+    with session.writing():
+        return _once(session, request)
+
+
+def as_step(session: Session, request: Step) -> list[str]:
+    """One write of a batch that its caller makes step by step, inside `session.writing()`, reading as it goes.
+
+    Whatever refuses a record for its content does so before a triple is stored, so the batch may go on.
+    """
+    version = session.store.version
+    before = version.clock, version.next_order
+    try:
+        return _once(session, request).ids
+    except OmniaError:
+        version.clock, version.next_order = before
+        raise
+
+
+def undo(session: Session, request: Undo) -> Written:
+    with session.writing():
+        return _go_back(session, request.version)
+
+
+def undo_and_go_on(session: Session, version: int) -> None:
+    """Inside `session.writing()`: an undo as a version of its own, which stands only if what follows it does."""
+    _go_back(session, version)
+    session.store.go_on()
+    session.catalog.refresh()
+
+
+def undo_last(session: Session) -> Written:
+    """Take back the newest write that still counts, so that one undo after another goes further back."""
+    versions = session.store.versions
+    with session.writing():
+        last = versions.head()
+        while last.parent is not None and last.branch == last.id:
+            last = versions.get(last.parent)
+        if last.parent is None:
+            raise OmniaError("invalid", "there is no write to take back. Name a version to go to.")
+        return _go_back(session, last.parent)
+
+
+def _go_back(session: Session, version: int) -> Written:
+    store, id_ = session.store, session.store.version.id
+    target = store.versions.get(version)
+    store.derived.travel(*store.versions.route(id_ - 1, target.id))
+    store.version = target.child(id_)
+    store.version.branch = id_
+    _note(session, "undo", None)
+    return Written(version=id_, ids=[])
+
+
+def _once(session: Session, request: Step | Batch) -> Written:
+    attempt = None if isinstance(request, Declare) else request.attempt
+    if attempt is not None and (earlier := attempts.earlier_reply(session, attempt, request)):
+        return earlier
+    ids = _apply(session, request)
+    version = session.store.version
+    reply = Written(version=version.id if version.writes else version.id - 1, ids=ids)
+    if attempt is not None:
+        attempts.remember(session, attempt, request, reply)
+    return reply
+
+
+def _apply(session: Session, request: Step | Batch) -> list[str]:
+    match request:
+        case Batch():
+            return [id_ for n, step in enumerate(request.requests) for id_ in _step_of_batch(session, n, step, request)]
+        case Declare():
+            if declare(session, request):
+                _note(session, request.op, None)
+            return []
+        case Perusal():
+            return [id_ for telling in readings(session, request) for id_ in _apply(session, telling)]
+        case Amnesia():
+            names = amnesia(session, request)
+        case Commit():
+            names = commit(session, request)
+        case Transmit():
+            names = transmit(session, request)
+        case Transition():
+            transition(session, request)
+            names = []
+    _note(session, request.op, request.tick)
+    return [name.id for name in names]
+
+
+def _step_of_batch(session: Session, position: int, step: Step, batch: Batch) -> list[str]:
+    try:
+        if batch.attempt is not None and getattr(step, "attempt", None) == batch.attempt:
+            raise OmniaError("conflict", "its attempt is also the batch's. Give each its own.")
+        return _once(session, step).ids
+    except OmniaError as error:
+        raise OmniaError(error.code, f"requests[{position}]: {error.message}") from None
+
+
+def _note(session: Session, op: str, tick: int | None) -> None:
+    version = session.store.version
+    version.last_tick = max(version.last_tick, tick or 0)
+    version.writes.append(Write(op, tick, version.clock, version.next_order))

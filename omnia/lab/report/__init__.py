@@ -1,0 +1,1 @@
+"""An experiment's results: as a table, as CSV and as a page."""

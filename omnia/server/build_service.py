@@ -1,0 +1,83 @@
+"""From a world to the service that offers it."""
+
+from dataclasses import replace
+from typing import Any
+
+from omnia.graph.vocabulary import O
+from omnia.llm import Models
+from omnia.server.chat import front_end_lore
+from omnia.server.holder_scope import bound
+from omnia.server.play_routes import Turns
+from omnia.server.service import Service, call_of, ops
+from omnia.story import ask_character, clock, saves
+from omnia.story.ask_character import Question
+from omnia.story.results import Answer
+from omnia.story.view import viewpoint
+from omnia.values import Name
+from omnia.world import World, session_of
+
+
+def as_play_opens(whole: World, source: str) -> World:
+    """A source's steps after `o:opens` have not come, so they are left for play to write. `whole` has them all."""
+    session = session_of(whole)
+    with session.reading() as version:
+        opens = session.store.objects(Name(session.store.namespace), O.opens)
+    if not any(isinstance(tick, int) and tick < version.last_tick for tick in opens):
+        return whole
+    whole.close()
+    opening = saves.new_world(source, None, saves.Setup(), session.engine_name, replace=False)
+    session_of(opening).limits = session.limits
+    return opening
+
+
+def models_for(world: World, *, config: str | None, **options: Any) -> Models:
+    """As for a resumed game: what is not given is as the world was last played."""
+    if config is not None:
+        return Models(config=config, **options)
+    with session_of(world).reading():
+        saved = saves.setup_of(session_of(world))
+    is_overridden = bool(options["provider"] or options["base_url"])
+    return Models(config=saves.config_of(saved, is_overridden=is_overridden), **options)
+
+
+def offer(world: World, models: Models, *, holder: str | None = None, read_only: bool = False, **game: Any) -> Service:
+    """The other settings are those of `Game`. A holder is the player."""
+    session, budget = session_of(world), game.get("budget")
+    if (embedder := models.embedder()) is not None:
+        world = World(session, embedder)
+    if budget is not None:
+        viewpoint.check_budget(budget)
+    if holder is not None:
+        with session.reading():
+            holder = session.catalog.agent(holder, "the holder").id
+    turns = Turns(world, {**game, "player": holder or game.get("player"), "provider": models})
+    if game.get("player") is not None:
+        # One who cannot be played is refused now, and not at her first turn.
+        turns.game()
+
+    def ask(request: Question) -> Answer:
+        """Have a model answer as a character, and cut whatever she cannot say. Only `text` is for a player's eyes."""
+        if budget is not None and "budget" not in request.model_fields_set:
+            request = request.model_copy(update={"budget": budget})
+        return ask_character.answer(session, models, request)
+
+    def chat(request: Question) -> Answer:
+        return ask(front_end_lore.screened(session, request, is_bound=holder is not None))
+
+    def characters() -> dict[str, str]:
+        with session.reading():
+            return front_end_lore.cast_of(session)
+
+    def now() -> int:
+        with session.reading():
+            return clock.now(session).tick
+
+    # Even with no asker, a world file keeps the calls to models.
+    calls = {**ops(world), "ask": call_of(ask, writes=True), **turns.calls()}
+    service = Service(calls, characters, call_of(chat, writes=True))
+    if holder is not None:
+        service = bound(service, holder, now)
+    if read_only:
+        reads = {name: call for name, call in service.calls.items() if not call.writes}
+        service = replace(service, calls=reads, is_read_only=True)
+    return service

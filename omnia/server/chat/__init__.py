@@ -1,0 +1,1 @@
+"""OpenAI's chat API, for front ends such as SillyTavern."""

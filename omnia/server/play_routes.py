@@ -1,0 +1,147 @@
+"""Turns of play as calls. One request is a whole round, so that a game needs no loop of its own."""
+
+import logging
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+from omnia.errors import OmniaError
+from omnia.knowledge.requests.base import Id, Natural, Shape, Text
+from omnia.knowledge.requests.replies import Reply
+from omnia.llm import ModelError
+from omnia.server.service import Call, Harmless, call_of
+from omnia.story import Game, clock
+from omnia.story.results import Turn, View
+from omnia.values import name_of
+from omnia.world import World, session_of
+
+_log = logging.getLogger(__name__)
+_MOST_FAILURES = 5
+
+
+class Play(Shape):
+    prose: Text | None = None
+    actor: Id | None = None
+
+
+class Look(Shape):
+    holder: Id | None = None
+    since: Natural | None = None
+
+
+class NoFields(Shape):
+    pass
+
+
+class Scene(Reply):
+    """What a player may be shown."""
+
+    tick: int
+    view: View | None
+    news: list[str]
+    can_act: bool
+
+
+class Standing(Scene):
+    turn: int
+    next_actor: str | None
+
+
+class Round(Standing):
+    turns: list[Turn]
+    # Why a model lost its turn.
+    failures: list[str]
+
+
+class Turns:
+    def __init__(self, world: World, settings: Mapping[str, Any]) -> None:
+        """The settings are those of `Game`."""
+        self._world, self._settings = world, settings
+        self._lock = threading.Lock()
+
+    def game(self) -> Game:
+        """A new one for each request, as other writes may give the world its cast or take it away."""
+        return Game(self._world, **self._settings)
+
+    def calls(self) -> dict[str, Call]:
+        return {
+            "view": call_of(self.view, writes=False),
+            "play": call_of(self.play, writes=True),
+            "undo_turn": call_of(self.undo_turn, writes=True),
+            "retry_turn": call_of(self.retry_turn, writes=True),
+        }
+
+    def view(self, request: Look) -> Standing:
+        """Where play stands: her view, and the news that has reached her since her last turn began."""
+        game = self.game()
+        return _standing(game, request.holder or game.player, request.since)
+
+    def play(self, request: Play) -> Round:
+        """Play a turn: what she "says", *does* or (thinks). Models then act the others until it is hers again."""
+        with self._lock:
+            game = self.game()
+            if request.actor is None:
+                _require_a_move(game, request.prose)
+            first = game.play(request.prose, actor=request.actor)
+            viewer = game.player if request.actor in (None, game.player) else None
+            return _round(game, first, viewer, first.number - 1, goes_on=request.actor is None)
+
+    def undo_turn(self, request: NoFields) -> Standing:
+        """Take back the player's last turn and all that was written since or, with no player, the last turn."""
+        with self._lock:
+            game = self.game()
+            viewer = _sole_player(game)
+            game.undo()
+            return _standing(game, viewer, None)
+
+    def retry_turn(self, request: NoFields) -> Round:
+        """Have the others answer the player's last turn again or, with no player, play the last turn again."""
+        with self._lock:
+            game = self.game()
+            viewer = _sole_player(game)
+            return _round(game, game.retry(), viewer, None, goes_on=True)
+
+
+def _sole_player(game: Game) -> str | None:
+    """Once another person has played too, a request that names nobody may be his."""
+    return game.player if all(turn.by_model or turn.actor == game.player for turn in game.transcript()) else None
+
+
+def _require_a_move(game: Game, prose: str | None) -> None:
+    if game.player is None:
+        if prose is not None:
+            raise OmniaError("invalid", "the game has no player. Name the actor, or serve it with --play AGENT.")
+    elif prose is None and game.next_actor == game.player:
+        raise Harmless("invalid", 'it is her turn. Send it as prose, such as "look around".')
+    elif prose is not None and not game.can_act(game.player):
+        raise Harmless("conflict", "she cannot act now. Send no prose, and the story goes on without her.")
+
+
+def _round(game: Game, first: Turn, viewer: str | None, since: int | None, *, goes_on: bool) -> Round:
+    turns, failures = [first], list[str]()
+    while goes_on and _player_waits(game) and len(failures) < _MOST_FAILURES:
+        try:
+            turns.append(game.play())
+        except OmniaError as error:
+            # The first turn is written. To refuse the request now would have a client send it twice.
+            failures.append(error.message)
+            _log.warning("a turn was not played: %a", error.message)
+            if not isinstance(error, ModelError):
+                break
+    return Round(**dict(_standing(game, viewer, since)), turns=turns, failures=failures)
+
+
+def _player_waits(game: Game) -> bool:
+    return game.player is not None and game.can_act(game.player) and game.next_actor != game.player
+
+
+def _standing(game: Game, holder: str | None, since: int | None) -> Standing:
+    where: dict[str, Any] = {"tick": game.tick, "turn": game.turn, "next_actor": game.next_actor}
+    if holder is None:
+        return Standing(**where, view=None, news=[], can_act=False)
+    view = game.view(holder)
+    if since is None:
+        with session_of(game.world).reading():
+            last = clock.last_mark(session_of(game.world), name_of(holder))
+        since = last.turn - 1 if last else 0
+    return Standing(**where, view=view, news=game.news(holder, since=since), can_act=game.can_act(holder))

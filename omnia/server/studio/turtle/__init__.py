@@ -1,0 +1,1 @@
+"""Change one part of a Turtle text, and leave the rest as its author typed it."""

@@ -1,0 +1,1 @@
+"""The parts that models play, each with its template."""

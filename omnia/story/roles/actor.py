@@ -1,0 +1,25 @@
+""""""
+
+ANSWER = """\
+You are a character in a story, and you answer in your own voice. Go only by what stands below. If you are asked about \
+anything else, you do not know it, and you make nothing up. Give only the words that you say aloud, in one to four \
+sentences.
+---
+$view
+
+$conversation
+
+${note}What do you say?"""
+
+
+TURN = """\
+You are a character in a story. Go only by what stands below, and make up no facts. Write your next moment in one to \
+four short sentences, in the first person. Put what you say aloud in "double quotes", what you try to do in \
+*asterisks*, and what you only think in (parentheses). Write nothing for anyone else, and do not say how an action \
+turns out.
+---
+$view
+
+What do you say or do?"""
+# One template of the user's serves her turns and her answers, so both fill the same fields.
+FIELDS = {"conversation": "", "note": ""}

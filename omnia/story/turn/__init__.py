@@ -1,0 +1,1 @@
+"""One turn: who is next, what the models propose, what is checked, and what is written."""

@@ -1,0 +1,173 @@
+"""Check what she says, sentence by sentence, and cut what she cannot say."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, cast
+
+from omnia.datalog.sources import Row
+from omnia.graph.vocabulary import O
+from omnia.knowledge.claims import Claim
+from omnia.knowledge.core import claim_rows, own_rules, wording
+from omnia.knowledge.core.session import Session
+from omnia.llm import ModelError
+from omnia.story import rules
+from omnia.story.call_log import Journal, OutOfCallsError
+from omnia.story.prose import naming
+from omnia.story.results import Claimed, Line
+from omnia.story.roles import extractor
+from omnia.story.roles.actor import ANSWER
+from omnia.story.turn import hearers, intents
+from omnia.story.view.outlook import Outlook
+from omnia.text import sentences, words
+from omnia.values import Name, Value
+
+# The cut lines are not repeated, since one may be a secret that she guessed.
+_AGAIN = "Part of your answer went beyond what you can say, and nobody heard it. "
+_MOST_RETRIES = 2
+MOST_SENTENCES = 40
+SILENCE = "…"
+
+
+class Told(NamedTuple):
+    """A claim that her hearers may take from a line."""
+
+    claim: Claim
+    # The record on which she says it. With none, it is a lie.
+    source: Name | None
+
+
+class Said(NamedTuple):
+    line: Line
+    told: list[Told]
+
+
+class Voice:
+    """One character, at one moment."""
+
+    def __init__(
+        self, session: Session, journal: Journal, outlook: Outlook, question: str, to: Sequence[Name], *, cuts: bool
+    ) -> None:
+        self._session, self._journal, self._outlook = session, journal, outlook
+        self._question, self._to = question, to
+        point = outlook.viewpoint
+        with session.reading(point.version):
+            uncut = (session.terms.code(outlook.agent),) in own_rules.in_scene(session, point.tick, "uncut")
+        self._cuts = cuts and not uncut
+
+    def answer(self, conversation: str) -> list[Said]:
+        said: list[Said] = []
+
+        def hear(reply: str) -> list[Said]:
+            stand = {each.line.text for each in said if each.line.kept}
+            spoken = sentences.of(intents.spoken(self._outlook, reply, self._to))
+            latest = self.check([each for each in spoken if each not in stand][:MOST_SENTENCES])
+            said.extend(latest)
+            return latest
+
+        self.mend(conversation, hear(self._ask(conversation, "")), hear)
+        return said
+
+    def mend(self, conversation: str, earlier: Sequence[Said], hear: Callable[[str], list[Said]]) -> None:
+        """Ask again for what was cut, and `hear` each reply. What she is told is the same whatever the verdict was."""
+        latest, kept = earlier, list[str]()
+        for attempt in range(_MOST_RETRIES):
+            kept += [each.line.text for each in latest if each.line.kept]
+            if all(each.line.kept for each in latest) or (attempt and kept) or self._journal.left < 2:
+                break
+            so_far = f"So far you have said: “{sentences.joined(kept)}” Finish" if kept else "Answer again"
+            try:
+                latest = hear(self._ask(conversation, f"{_AGAIN}{so_far}, going only by what stands above. "))
+            except ModelError:
+                if not kept:
+                    raise
+                break
+
+    def _ask(self, conversation: str, note: str) -> str:
+        return self._journal.prose("actor", ANSWER, {"conversation": conversation, "note": note}, self._outlook)
+
+    def check(self, spoken: Sequence[str]) -> list[Said]:
+        if not spoken:
+            return []
+        session, outlook = self._session, self._outlook
+        try:
+            found = extractor.extract(session, self._journal, outlook, spoken, self._question, self._to)
+        except OutOfCallsError:
+            return [Said(Line(text=sentence, kept=not self._cuts), []) for sentence in spoken]
+        with session.reading(outlook.viewpoint.version):
+            claims = [[self._respelt(claim) for claim in each.claims] for each in found]
+            judged = iter(self._judge([claim for each in claims for claim in each]))
+            return [
+                self._said(sentence, [next(judged) for _ in each.claims], each.is_stray)
+                for sentence, each in zip(spoken, found, strict=True)
+            ]
+
+    def _said(self, sentence: str, judged: list["_Judged"], is_stray: bool) -> Said:
+        kept = not self._cuts or not (is_stray or any(each.is_cut for each in judged))
+        told = [each.told for each in judged if kept and each.told and self._is_worded(each.told.claim, sentence)]
+        worded = [each._replace(claim=hearers.as_worded(self._outlook, each.claim, sentence)) for each in told]
+        return Said(Line(text=sentence, kept=kept, claims=[each.claimed for each in judged]), worded)
+
+    def _is_worded(self, claim: Claim, sentence: str) -> bool:
+        """A hearer gets no value that he did not hear. A number may have been spelt out."""
+        if not isinstance(claim.object, str):
+            return True
+        spelling = naming.Spelling(f"{self._question} {sentence}")
+        return all(map(spelling.has, naming.keywords(claim.object)))
+
+    def _is_her_name_for(self, claim: Claim) -> bool:
+        said, name = naming.keywords(wording.plain(claim.object)), self._outlook.names.get(claim.subject, "")
+        return claim.predicate == O.is_called and claim.affirms and bool(said) and set(said) <= {*words.words(name)}
+
+    def _respelt(self, claim: Claim) -> Claim:
+        """Her "The Rum" is the "rum" that she holds, and her "14" is 14."""
+        if not isinstance(claim.object, str | int | float):
+            return claim
+        given: dict[str, list[rules.Values]] = {
+            "viewer": [(self._outlook.agent,)],
+            "slot": [(claim.subject, claim.predicate)],
+        }
+        (rows,) = rules.solve(self._session, self._outlook.viewpoint.tick, "her_value", **given)
+        values = sorted({row[2] for row in rows}, key=lambda value: (value != claim.object, wording.plain(value)))
+        said = naming.keywords(wording.plain(claim.object))
+        same = (value for value in values if said and naming.keywords(wording.plain(value)) == said)
+        return claim._replace(object=next(same, claim.object))
+
+    def _judge(self, claims: list[Claim]) -> list["_Judged"]:
+        if not claims:
+            return []
+        session, outlook = self._session, self._outlook
+        asked = [(outlook.agent, claim) for claim in claims]
+        familiar: list[Row] = [(n,) for n, claim in enumerate(claims) if self._is_her_name_for(claim)]
+        given = {**claim_rows.rows_of(session, asked), **outlook.company, "familiar": familiar}
+        wanted = "verdict", "judgement", "leak", "unheld", "gives_away", "ground"
+        rows = session.solve_in(rules.program(), outlook.viewpoint.tick, wanted, given)
+        verdicts, canon = (claim_rows.words(session, each) for each in rows[:2])
+        leaks, unheld, given_away = ({item for (item,) in each} for each in rows[2:5])
+        grounds = sorted(cast(list[tuple[int, int, Name]], rules.decoded(session, rows[5])), reverse=True)
+        sources = {item: record for item, _, record in grounds}
+        judged = []
+        for n, claim in enumerate(claims):
+            fields = {"verdict": verdicts[n], "canon": canon[n], "leak": n in leaks}
+            claimed = Claimed.model_validate({"claim": session.catalog.spelt(claim), **fields})
+            # A label, or what she holds only as common ground, is no lie and has no record that she could pass on.
+            is_true = verdicts[n] == "holds" or (n,) in familiar
+            told = None if is_true and n not in sources else Told(claim, sources.get(n))
+            judged.append(_Judged(claimed, told, n in unheld or n in given_away))
+        return judged
+
+
+class _Judged(NamedTuple):
+    claimed: Claimed
+    told: Told | None
+    is_cut: bool
+
+
+def is_in(value: Value, text: str) -> bool:
+    return words.has_phrase(words.words(text), words.words(wording.plain(value)))
+
+
+def text_of(said: Sequence[Said]) -> str:
+    return sentences.joined(each.line.text for each in said if each.line.kept)
+
+
+def lines_of(said: Sequence[Said]) -> list[hearers.Line]:
+    return [(each.line.text, [told.claim for told in each.told]) for each in said if each.line.kept]

@@ -1,0 +1,35 @@
+"""The docs site: it builds, breaks on a broken link, and needs no network."""
+
+import re
+import shutil
+
+import pytest
+from click.testing import CliRunner
+from mkdocs.__main__ import cli
+
+from tests.support.paths import ROOT
+
+
+def build(root, site):
+    return CliRunner().invoke(cli, ["build", "--config-file", str(root / ".mkdocs.yml"), "--site-dir", str(site)])
+
+
+def test_every_page_is_built_listed_and_searchable_with_nothing_from_the_network(tmp_path):
+    result = build(ROOT, tmp_path)
+    assert result.exit_code == 0, result.output
+    home, index = (tmp_path / "index.html").read_text("utf-8"), (tmp_path / "search/pages.js").read_text("utf-8")
+    for page in (ROOT / "docs").glob("*.md"):
+        assert f'href="{page.stem}.html"' in home
+        assert f'"{page.stem}.html"' in index
+    for page in tmp_path.glob("*.html"):
+        assert not re.search(r'<(script|link|img)[^>]*(src|href)="(https?:)?//', page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize(("link", "builds"), [("two.md#there", True), ("gone.md", False), ("two.md#gone", False)])
+def test_a_broken_link_or_anchor_fails_the_build(link, builds, tmp_path):
+    shutil.copy(ROOT / ".mkdocs.yml", tmp_path)
+    shutil.copytree(ROOT / "docs/site", tmp_path / "docs/site")
+    (tmp_path / "README.md").write_text("# Home\n\n[One](docs/one.md)")
+    (tmp_path / "docs/one.md").write_text(f"# One\n\n[Two]({link})")
+    (tmp_path / "docs/two.md").write_text("# Two\n\n## There")
+    assert (build(tmp_path, tmp_path / "site").exit_code == 0) == builds
