@@ -100,17 +100,28 @@ def _words(reader: Reader, records: list[int]) -> tuple[int, list[Belied]]:
     return len(said), clashes
 
 
-def _beliefs(reader: Reader, on_file: list[tuple[int, ...]], who: Name) -> list[Belief]:
-    """Newest first. What she holds of him and of his guise alike stands once, as his."""
-    session, value = reader.session, reader.session.terms.value
-    readings, _ = reader.read({row[-1] for row in on_file})
-    gained = gains(session, reader.tick, reader.asking(readings))
-    fields = session.store.describe(readings, O.order, O.confidence, O.from_, O.actor, O.as_)
-    held = [
+def all_held(reader: Reader, other: Name) -> list[str]:
+    """A sentence for each claim that she holds of him, those that a dossier leaves out too."""
+    mentioned = reader.asking(reader.session.terms.codes(sight.identities(reader, other)).values())
+    return [_said(reader, claim) for claim, _ in _held(reader, reader.solve("on_file", mentioned=mentioned)[0])]
+
+
+def _held(reader: Reader, on_file: list[tuple[int, ...]]) -> list[tuple[Claim, int]]:
+    value, (readings, _) = reader.session.terms.value, reader.read({row[-1] for row in on_file})
+    return [
         (Claim((), cast(Name, value(s)), cast(Name, value(p)), value(o), value(sign) == Truth.TRUE), record)
         for s, p, o, sign, record in on_file
         if record in readings
     ]
+
+
+def _beliefs(reader: Reader, on_file: list[tuple[int, ...]], who: Name) -> list[Belief]:
+    """Newest first. What she holds of him and of his guise alike stands once, as his."""
+    session = reader.session
+    readings, _ = reader.read({row[-1] for row in on_file})
+    gained = gains(session, reader.tick, reader.asking(readings))
+    fields = session.store.describe(readings, O.order, O.confidence, O.from_, O.actor, O.as_)
+    held = _held(reader, on_file)
     # Under his name, what she was told of him by another name would join the two.
     unsafe = glosses.misnamed(reader, [(record, claim) for claim, record in held])
     held = [(claim, r) for claim, r in held if unsafe.isdisjoint((r, each) for each in glosses.entities_in(claim))]

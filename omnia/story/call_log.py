@@ -127,6 +127,12 @@ def turns(store: Store) -> Iterator[Turn]:
     return (Turn(**each["turn"]) for each in _turns(store, undone=False))
 
 
+def last_tried(store: Store) -> int:
+    """The turn for which a model was last called, which after a failed retry is one that stands."""
+    with store.reading():
+        return next((entry.data["turn"] or 0 for entry in log.latest(store, "call")), 0)
+
+
 def logged(store: Store) -> Iterator[tuple[Call, dict[str, Any] | None]]:
     """Every call in a save, oldest first. A character's comes with how its prompt was made."""
     undone = {(each["from"], each["salt"]) for each in _turns(store, undone=True)}

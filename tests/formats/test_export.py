@@ -8,6 +8,8 @@ import pytest
 from omnia import World, bundled
 from tests.conftest import seeds
 from tests.knowledge.test_random_worlds import branching_story
+from tests.support.contract import failures, steps_of
+from tests.support.paths import ROOT
 from tests.support.stories import AGENTS, Teller
 
 
@@ -123,3 +125,12 @@ def test_an_export_can_be_added_to_and_overwrites_nothing(omnia):
 )
 def test_what_turtle_would_read_otherwise_is_refused(world, declared):
     assert world.call({"op": "declare", **declared})["error"]["code"] == "invalid"
+
+
+def test_a_claim_stays_lost_on_its_hearer(tmp_path):
+    steps = steps_of(ROOT / "tests" / "cases" / "lost-on.jsonl")
+    with World.create(tmp_path / "w.omnia") as world:
+        assert not list(failures(world, steps))
+        for again in rebuilt(world, tmp_path):
+            with again:
+                assert not list(failures(again, [each for each in steps if each["op"] in ("check", "who_holds")]))

@@ -169,7 +169,7 @@ def test_lore_is_found_by_its_keyword_after_a_renaming(omnia, name, renamed, tal
 
         her = name.lower().replace(" ", "-")
         assert finds("oz", talk) and finds("oz", name)
-        assert not finds("oz", "Ferns and ivyberries") and not finds(her, talk)
+        assert not finds("oz", "Fernando and ivyberries") and not finds(her, talk)
         world.commit(tick=0, records=[{"kind": "holding", "holder": "oz", "claim": [her, "is-called", "Moss"]}])
         assert finds("oz", "Moss?")
 

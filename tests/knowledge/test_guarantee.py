@@ -58,9 +58,9 @@ def secret_writes(teller, her, tick, clock):
         return f"{teller.text()} {teller.text()} {SECRET}"
 
     claim, lie = teller.claim(), {"op": "transmit", "tick": tick, "intent": "deceptive", "from": "spy"}
-    holdings = [
-        {"kind": "holding", "holder": teller.pick(others), "claim": teller.claim(), "text": text()} for _ in range(12)
-    ]
+    # The one exception: beside words that use their author's own name for someone, a gloss says "someone".
+    theirs = [[*each[:2], SECRET] if each[1] == "is-called" else each for each in (teller.claim() for _ in range(12))]
+    holdings = [{"kind": "holding", "holder": teller.pick(others), "claim": each, "text": text()} for each in theirs]
     hidden = {"kind": "holding", "holder": her, "claim": claim, "text": text()}
     aside = {"id": f"aside{teller.random.random()}", "at": "vault", "actor": "spy", "label": text(), "shows": [claim]}
     feeling = {"kind": "feeling", "about": aside["id"], "toward": teller.pick(others), "moment": "betrayal"}

@@ -84,9 +84,15 @@ def test_the_guide_lets_a_client_play(omnia, tmp_path):
         assert next(game.transcript()).prose == "go to the hall"
 
 
-def test_google_genai_can_read_every_tool(world):
-    from google.genai._mcp_utils import mcp_to_gemini_tool
+def test_no_tool_has_a_schema_that_is_a_bare_boolean(world):
+    """google-genai's client fails on one."""
+
+    def objects(schema):
+        if isinstance(schema, dict):
+            yield schema
+        for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+            yield from objects(inner)
 
     for name, call in offer(world, Models()).calls.items():
-        (declared,) = mcp_to_gemini_tool(_tool(name, call)).function_declarations
-        assert declared.name == name
+        for each in objects(_tool(name, call).input_schema):
+            assert not isinstance(each.get("additionalProperties"), bool), name

@@ -70,7 +70,7 @@ def test_an_old_prompt_with_what_was_not_hers_is_caught(masked_save, reworded):
 
 @pytest.mark.parametrize("name", bundled.scenarios())
 def test_a_later_release_could_audit_todays_views(name):
-    """If this fails after a change of wording, add the new words to those that `audit_words` lists."""
+    """If this fails after a change of wording, add the new words to those that `older_wording` lists."""
     with Game.start(name, seed=3) as game:
         for _ in range(8):
             game.play()

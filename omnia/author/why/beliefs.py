@@ -262,9 +262,16 @@ class Mind:
         case, what = self._case, self._case.record(record)
         if case.sort(record) == "event":
             lead = f"{what} {'shows' if sense == O.Sight else 'says'} it, but "
+            if sense == O.Sound and self._is_lost_on_her(record):
+                return case.step(False, f"{lead}its words did not tell {self._who} whom they meant", None, record)
             return records.unperceived(case, self._agent, record, sense, lead)
         text = f"{what} has not reached {self._who}"
         return case.step(False, text, None, record, notices.unnoticed(case, self._agent, record))
+
+    def _is_lost_on_her(self, event: Name) -> bool:
+        case = self._case
+        lost_on = (each for part in case.values(event, O.part) for each in case.values(cast(Name, part), O.lost_on))
+        return self._agent in case.values(event, O.heard_by) and self._agent in lost_on
 
     def _unshared(self, offers: list[tuple[Name, Value]]) -> list[Step]:
         """Why the records that state the innermost claim are no common ground for the chain."""

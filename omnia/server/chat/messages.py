@@ -41,7 +41,8 @@ def is_a_chore(messages: Sequence[Message]) -> bool:
 
 def asking(messages: Sequence[Message], model: str, cast: Mapping[str, str]) -> Fields:
     """`cast` has each character's label. System messages are dropped: they are cards and lore, which she may lack."""
-    _refuse_merged(messages)
+    if messages:
+        _refuse_merged(messages)
     notes = [each.text for each in messages if each.role == "system"]
     called = next((match[1] for note in notes[::-1] if (match := _TURN.fullmatch(note))), None)
     members = [name for note in notes for listed in _START.findall(note) for name in listed.split(", ") if name]

@@ -16,7 +16,7 @@ from omnia.llm import ModelError, Models
 from omnia.server.studio.disk import Disk
 from omnia.server.studio.grid import cast_of
 from omnia.server.studio.preview import laid_out
-from omnia.story import Game, Turn
+from omnia.story import Game, Turn, call_log
 from omnia.story.results import View
 from omnia.world import session_of
 
@@ -86,12 +86,12 @@ class _Sitting:
         return body.reveal or self.game.player is None
 
     def move(self, body: Seated, make: Callable[[], Turn | int]) -> Scene:
-        """A model's failure is part of the scene, as a retry that fails has still taken its turn back."""
+        """A model's failure is part of the scene. It names the turn whose calls can be looked at."""
         game, made, failure = self.game, None, None
         try:
             made = make()
         except ModelError as error:
-            failure = Failure(turn=game.turn + 1, message=error.message)
+            failure = Failure(turn=call_log.last_tried(session_of(game.world).store), message=error.message)
         finally:
             standing = made.number - 1 if isinstance(made, Turn) else game.turn
             self._passages = [each for each in self._passages if each.number <= standing]

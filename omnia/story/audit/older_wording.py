@@ -30,10 +30,10 @@ _OWN = """
 """
 _OF_HER_OWN_TELLING = "lie was"
 _OF_MINDS = """
-    afraid alert angry ashamed clashed command company cowed deeply eager edge elated embarrassed feel for frantic full
-    furious glad grateful has helpless hope hopeful hungry hurt irritable irritated listless masterful met mortified
-    numb once open pleased proud quiet reserved sick terrified thankful their them times triumphant troubled twice
-    uneasy unsure wary withdrawn word wretched yourself
+    afraid alert angry ashamed asleep clashed command company cowed deeply eager edge elated embarrassed feel for
+    frantic full furious glad grateful has helpless hope hopeful hungry hurt irritable irritated listless masterful met
+    mortified numb once open pleased proud quiet reserved sick terrified thankful their them times triumphant
+    troubled twice uneasy unsure wary withdrawn word wretched yourself
 """
 # An indented line goes on from the one before.
 _LINE_BREAK = re.compile(r"\n(?!  )")
@@ -103,6 +103,6 @@ def _thoughts(reader: Reader, point: Viewpoint, here: Surroundings) -> Iterator[
     yield " ".join([_OF_MINDS, *reader.render([[each] for each in objects])])
     for other in [name_of(id_) for id_ in point.listeners or ()] or here.present:
         profile = dossier.dossier(reader, other.id)
-        if profile.text:
+        if held := [*filter(None, [profile.text]), *dossier.all_held(reader, other)]:
             tellers = reader.render([[name_of(each.teller)] for each in profile.beliefs if each.teller])
-            yield " ".join([_OF_MINDS, profile.text, *tellers, *(each.text for each in profile.beliefs)])
+            yield " ".join([_OF_MINDS, *held, *tellers])

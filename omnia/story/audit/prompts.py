@@ -1,6 +1,6 @@
 """Verify a save's prompts: each that was sent for a character is made again from what she held, and compared.
 
-One that another release worded cannot be made again to the letter, and gets the weaker check of `audit_words`.
+One that another release worded cannot be made again to the letter, and gets the weaker check of `older_wording`.
 """
 
 from collections.abc import Iterator, Mapping

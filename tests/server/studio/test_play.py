@@ -47,15 +47,15 @@ def test_no_route_gives_a_player_more_than_reached_her_unless_asked_to_reveal():
     assert routes == {*dict(requests), "look", "retry", "undo", "begin", "download", "close"}
 
 
-def test_a_retry_that_fails_leaves_no_news_of_the_turn_that_it_took_back():
+def test_a_retry_that_fails_leaves_the_turn_standing():
     seat = Seat("harrow-house", "imre", '"First."', ModelError("the server is down."), '"Second."')
     seat("turn", prose='"Who is there?"')
     assert "First" in str(seat("turn")["passages"])
     failed = seat("retry")
     assert failed["failure"] == {"turn": 2, "message": "the server is down."}
-    assert [each["number"] for each in failed["passages"]] == [1]
+    assert "First" in str(failed["passages"])
     assert seat("prompts", turn=2)["calls"] == []
-    assert [call["error"] for call in seat("prompts", turn=2, reveal=True)["calls"]] == ["the server is down."]
+    assert seat("prompts", turn=2, reveal=True)["calls"][-1]["error"] == "the server is down."
     assert seat("undo")["passages"] == []
     seat("undo", 400)
     seat("turn", 413, prose="x" * 8001)
