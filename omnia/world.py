@@ -1,4 +1,4 @@
-"""`World`: one method a request. docs/requests.md gives the fields, and docs/concepts.md what they mean."""
+"""`World`: one method a request. docs/reference/requests.md gives the fields and their meaning."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence

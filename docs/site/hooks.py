@@ -1,4 +1,4 @@
-"""MkDocs hooks: the README is the home page and orders the others, and search works with no server."""
+"""MkDocs hooks: the README is the home page and its table is the menu, and search works with no server."""
 
 import re
 from pathlib import Path
@@ -6,20 +6,16 @@ from pathlib import Path
 from mkdocs.structure.files import File
 
 _INTO_DOCS = re.compile(r"""(?<=\]\()docs/|(?<=src=")docs/""")
+_ROW = re.compile(r"^\| (.+?) \| (.+) \|$", re.MULTILINE)
+_PAGE = re.compile(r"\]\(docs/([^)#]+)")
 
 
 def on_files(files, config):
     readme = (Path(config.docs_dir).parent / "README.md").read_text("utf-8")
-    pages = [page.src_uri for page in files.documentation_pages()]
-    # Where a page is linked twice the last counts, which is in the README's table of pages.
-    places = {page: n for n, page in enumerate(re.findall(r"\]\(docs/([^)#]+)", readme))}
-    config.nav = [{"Home": "index.md"}, *sorted(pages, key=lambda page: places.get(page, len(readme)))]
+    rows = ((part, _PAGE.findall(links)) for part, links in _ROW.findall(readme))
+    config.nav = [{"Home": "index.md"}, *({part: pages} for part, pages in rows if pages)]
     files.append(File.generated(config, "index.md", content=_INTO_DOCS.sub("", readme)))
     return files
-
-
-def on_page_markdown(markdown, **_):
-    return markdown.replace("](../README.md", "](index.md")
 
 
 def on_post_build(config):

@@ -1,4 +1,4 @@
-"""The evidence ledger, and rule sets that guard a SQLite file. docs/ledger.md describes them."""
+"""The evidence ledger, and rule sets that guard a SQLite file. docs/guides/ledger.md describes them."""
 
 from omnia.ledger.evidence import Ledger
 from omnia.ledger.target import Target

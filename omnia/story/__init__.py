@@ -1,4 +1,4 @@
-"""Voicing and play: models act inside the world. docs/voicing.md and docs/play.md describe them."""
+"""Voicing and play: models act inside the world. docs/reference/turns.md describes them."""
 
 from omnia.story.ask_character import ask
 from omnia.story.game import Game

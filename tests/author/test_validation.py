@@ -365,7 +365,7 @@ def test_every_relation_with_a_meaning_has_its_sorts():
 
 
 def test_every_code_is_documented():
-    page = (ROOT / "docs" / "validation.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/validation.md").read_text("utf-8")
     errors, warnings = (set(re.findall(r"`([a-z-]+)`", part)) for part in page.split("## Warnings"))
     assert set(WARNINGS) <= warnings
     assert {row[1][0] for row in TABLE if row[1]} - set(WARNINGS) <= errors

@@ -1,1 +1,1 @@
-"""Speed and size, as ratios measured in one run. `make bench` prints them; docs/performance.md gives the method."""
+"""Speed and size, as ratios measured in one run. `make bench` prints them; see docs/reference/performance.md."""

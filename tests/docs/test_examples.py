@@ -15,12 +15,13 @@ from omnia.knowledge.core import rulebook
 from omnia.knowledge.requests.base import field_names
 from tests.support.paths import ROOT
 
-PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))}
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
+NEEDS_MORE = re.compile(r"^(serve|studio) |--(provider|base-url|config|scheduler|mode) ")
 
 
-def page(name):
-    return PAGES[ROOT / "docs" / name]
+def reference(name):
+    return PAGES[ROOT / "docs/reference" / name]
 
 
 def run(omnia, command):
@@ -29,7 +30,7 @@ def run(omnia, command):
     return omnia(*words[words.index("omnia") + 1 :], input=piped).output
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
 def test_examples(path, omnia):
     for file, language, code, printed in BLOCK.findall(PAGES[path]):
         if file:
@@ -42,8 +43,13 @@ def test_examples(path, omnia):
             for command, shown in re.findall(r"\$ (.*)\n((?:(?!\$ ).*\n)*)", code):
                 got = run(omnia, command)
                 assert re.fullmatch(re.escape(shown).replace(r"\.\.\.", ".*"), got), f"{command}\n{got}"
+        elif language == "sh":
+            for command in re.findall(r"(?:^|&& )omnia ([^&#\n]*)", code, re.MULTILINE):
+                # One that needs a model or a server has only its options checked.
+                only_parsed = ["--help"] * bool(NEEDS_MORE.search(command))
+                assert omnia(*shlex.split(command), *only_parsed, input="/quit\n").exit_code == 0, command
         else:
-            assert language in ("sh", "text")
+            assert language == "text"
     for link in re.findall(r"\]\(([^)#]+)", PAGES[path]):
         assert (path.parent / link).exists()
 
@@ -52,7 +58,7 @@ def test_every_command_is_documented_and_its_example_runs(omnia):
     omnia("build", "harrow-house", "-o", "harrow.omnia")
     Path("card.json").write_text('{"name": "Ada", "description": "A miller."}')
     for name, command in main.commands.items():
-        assert f"`omnia {name}" in page("commands.md")
+        assert f"`omnia {name}" in reference("commands.md")
         # The commands that serve until they are stopped have tests of their own.
         if name in ("serve", "mcp", "studio"):
             continue
@@ -64,6 +70,8 @@ def test_every_command_is_documented_and_its_example_runs(omnia):
 def test_every_request_relation_and_property_is_documented():
     for op, (model, _) in OPS.items():
         for name in (op, *field_names(model) - {"op"}):
-            assert re.search(rf"`{name}\??`", page("requests.md")), name
-    assert all(f"`{relation}(" in page("rules.md") for relation in rulebook.PUBLIC)
-    assert all(re.search(rf":{name}[` ]", page("vocabulary.md")) for names in PROPERTIES.values() for name in names)
+            assert re.search(rf"`{name}\??`", reference("requests.md") + reference("questions.md")), name
+    assert all(f"`{relation}(" in reference("relations.md") for relation in rulebook.PUBLIC)
+    assert all(
+        re.search(rf":{name}[` ]", reference("vocabulary.md")) for names in PROPERTIES.values() for name in names
+    )

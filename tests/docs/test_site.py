@@ -18,10 +18,12 @@ def test_every_page_is_built_listed_and_searchable_with_nothing_from_the_network
     result = build(ROOT, tmp_path)
     assert result.exit_code == 0, result.output
     home, index = (tmp_path / "index.html").read_text("utf-8"), (tmp_path / "search/pages.js").read_text("utf-8")
-    for page in (ROOT / "docs").glob("*.md"):
-        assert f'href="{page.stem}.html"' in home
-        assert f'"{page.stem}.html"' in index
-    for page in tmp_path.glob("*.html"):
+    menu = home[: home.index('role="main"')]
+    for page in (ROOT / "docs").rglob("*.md"):
+        address = page.relative_to(ROOT / "docs").with_suffix(".html").as_posix()
+        assert f'href="{address}"' in menu
+        assert f'"{address}"' in index
+    for page in tmp_path.rglob("*.html"):
         assert not re.search(r'<(script|link|img)[^>]*(src|href)="(https?:)?//', page.read_text("utf-8"))
 
 

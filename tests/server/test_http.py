@@ -53,8 +53,8 @@ def served(*arguments):
 
 
 def examples(page, language):
-    """Each block of that language in a page of the docs, with the text that follows it."""
-    blocks = BLOCK.findall((ROOT / "docs" / page).read_text("utf-8"))
+    """Each block of that language in a guide, with the text that follows it."""
+    blocks = BLOCK.findall((ROOT / "docs/guides" / page).read_text("utf-8"))
     return [(code, printed) for _, written_in, code, printed in blocks if written_in == language]
 
 
