@@ -15,10 +15,10 @@ from omnia.errors import OmniaError, did_you_mean
 from omnia.llm import ModelError
 from omnia.story import Game, Turn, View
 from omnia.story.call_log import OVER_THE_LIMIT
+from omnia.story.failures import Failures
 from omnia.story.view.surroundings import HEADINGS
 
 _WATCHED_TURNS = 20
-_MOST_FAILURES = 5
 _WIDEST = 100
 _HELP = """\
 Write your turn as you like, or mark it:
@@ -42,7 +42,7 @@ class Table:
         self._console = Console(highlight=False, stderr=as_json, soft_wrap=not sys.stdout.isatty())
         self._console.width = min(self._console.width, _WIDEST)
         self._played = 0
-        self._failures = 0
+        self._failures = Failures()
         self._is_over = False
         self._warned: set[str] = set()
         self._place: str | None = None
@@ -142,12 +142,13 @@ class Table:
             with self._waiting():
                 turn = play()
         except ModelError as error:
-            self._failures += 1
-            if self._failures >= _MOST_FAILURES and not (self._is_live and self._game.player):
+            self._failures.add(error)
+            if self._failures.are_too_many and not (self._is_live and self._game.player):
                 raise
             click.echo(output.printable(f"That turn was not played: {error.message}"), err=True)
             return
-        self._played, self._failures = self._played + 1, 0
+        self._played += 1
+        self._failures.clear()
         self._show(turn)
 
     @contextlib.contextmanager

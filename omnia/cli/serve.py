@@ -37,6 +37,8 @@ def _service(path: str, *, holder: str | None, player: str | None, read_only: bo
     from omnia.formats import open_world
     from omnia.formats.text_files import is_source
     from omnia.server import build_service
+    from omnia.story import saves
+    from omnia.world import session_of
 
     if holder is not None and player not in (None, holder):
         raise click.UsageError("With --holder, she is the player. Leave --play out.")
@@ -45,7 +47,7 @@ def _service(path: str, *, holder: str | None, player: str | None, read_only: bo
     world = options.opened(path, **opening_with)
     if is_in_memory and (holder or player):
         world = click.get_current_context().with_resource(build_service.as_play_opens(world, path))
-    models = build_service.models_for(world, **{name: settings.pop(name) for name in options.MODEL_OPTIONS})
+    models = saves.models_for(session_of(world), **{name: settings.pop(name) for name in options.MODEL_OPTIONS})
     service = build_service.offer(world, models, holder=holder, player=player, read_only=read_only, **settings)
     if is_in_memory and not read_only:
         saving = f"play --scenario {path} --turns 0 --save FILE" if holder or player else f"build {path} -o FILE"

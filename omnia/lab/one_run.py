@@ -21,11 +21,11 @@ from omnia.llm import Completion, ModelError, Models, Request
 from omnia.llm.mock import Mock
 from omnia.llm.model import Send
 from omnia.story import Call, Game, Turn
+from omnia.story.failures import Failures
 from omnia.world import World, session_of
 
 # A run comes back to be saved after so long, which bounds what a kill loses.
 STRETCH_SECONDS = 20.0
-_MOST_FAILURES = 5
 
 # The recorded calls, by their prompts and seeds.
 Tape = Mapping[tuple[str, int], Call]
@@ -168,17 +168,17 @@ def transcript_of(turns: Iterable[Turn]) -> list[list[str]]:
 
 
 def _played_out(game: Game, job: Job) -> bool:
-    ends, failures = time.monotonic() + STRETCH_SECONDS, 0
+    ends, failures = time.monotonic() + STRETCH_SECONDS, Failures()
     while game.turn < job.condition.turns and game.next_actor is not None:
         try:
             game.play()
-        except ModelError:
-            failures += 1
+        except ModelError as error:
+            failures.add(error)
             # A recording may go on past failures, if its run was tried again.
-            if failures == _MOST_FAILURES and job.tape is None:
+            if failures.are_too_many and job.tape is None:
                 raise
         else:
-            failures = 0
+            failures.clear()
             if time.monotonic() > ends and game.turn < job.condition.turns:
                 return False
     read_thoughts(game.world, game.models, list(game.transcript()))

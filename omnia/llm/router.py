@@ -207,6 +207,14 @@ class Models:
             MOCK_LOG.warning(mock_notice(mocked))
 
 
+def models_of(provider: str | Model | Models | None, **options: Any) -> Models:
+    if not isinstance(provider, Models):
+        return Models(provider, **options)
+    if given := [name for name, value in options.items() if value is not None]:
+        raise OmniaError("invalid", f"the provider is a Models, which has its own {given[0]}. Give it there.")
+    return provider
+
+
 def mock_notice(roles: Sequence[str]) -> str:
     listed = " and the ".join(filter(None, (", the ".join(roles[:-1]), roles[-1])))
     return f"The mock plays the {listed}, by rule of thumb. Choose a model with --provider."

@@ -30,16 +30,6 @@ def as_play_opens(whole: World, source: str) -> World:
     return opening
 
 
-def models_for(world: World, *, config: str | None, **options: Any) -> Models:
-    """As for a resumed game: what is not given is as the world was last played."""
-    if config is not None:
-        return Models(config=config, **options)
-    with session_of(world).reading():
-        saved = saves.setup_of(session_of(world))
-    is_overridden = bool(options["provider"] or options["base_url"])
-    return Models(config=saves.config_of(saved, is_overridden=is_overridden), **options)
-
-
 def offer(world: World, models: Models, *, holder: str | None = None, read_only: bool = False, **game: Any) -> Service:
     """The other settings are those of `Game`. A holder is the player."""
     session, budget = session_of(world), game.get("budget")

@@ -11,12 +11,12 @@ from omnia.knowledge.requests.replies import Reply
 from omnia.llm import ModelError
 from omnia.server.service import Call, Harmless, call_of
 from omnia.story import Game, clock
+from omnia.story.failures import Failures
 from omnia.story.results import Turn, View
 from omnia.values import name_of
 from omnia.world import World, session_of
 
 _log = logging.getLogger(__name__)
-_MOST_FAILURES = 5
 
 
 class Play(Shape):
@@ -118,17 +118,18 @@ def _require_a_move(game: Game, prose: str | None) -> None:
 
 
 def _round(game: Game, first: Turn, viewer: str | None, since: int | None, *, goes_on: bool) -> Round:
-    turns, failures = [first], list[str]()
-    while goes_on and _player_waits(game) and len(failures) < _MOST_FAILURES:
+    # The count is never cleared, since one request waits for the whole round.
+    turns, failures = [first], Failures()
+    while goes_on and _player_waits(game) and not failures.are_too_many:
         try:
             turns.append(game.play())
         except OmniaError as error:
             # The first turn is written. To refuse the request now would have a client send it twice.
-            failures.append(error.message)
+            failures.add(error)
             _log.warning("a turn was not played: %a", error.message)
             if not isinstance(error, ModelError):
                 break
-    return Round(**dict(_standing(game, viewer, since)), turns=turns, failures=failures)
+    return Round(**dict(_standing(game, viewer, since)), turns=turns, failures=failures.reasons)
 
 
 def _player_waits(game: Game) -> bool:

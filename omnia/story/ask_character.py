@@ -20,6 +20,7 @@ from omnia.knowledge.requests.base import Id, Natural, Shape, Text, validated
 from omnia.knowledge.requests.writes import Commit, Holding, Transmit
 from omnia.knowledge.write import transaction
 from omnia.llm import Model, Models
+from omnia.llm.router import models_of
 from omnia.story import clock, rules
 from omnia.story.call_log import Journal
 from omnia.story.prose import naming
@@ -87,14 +88,6 @@ def ask(
     with ExitStack() as stack:
         opened = world if isinstance(world, World) else stack.enter_context(World.open(world))
         return answer(session_of(opened), models, request)
-
-
-def models_of(provider: str | Model | Models | None, **options: Any) -> Models:
-    if not isinstance(provider, Models):
-        return Models(provider, **options)
-    if given := [name for name, value in options.items() if value is not None]:
-        raise OmniaError("invalid", f"the provider is a Models, which has its own {given[0]}. Give it there.")
-    return provider
 
 
 def checked_text(text: str, what: str) -> str:

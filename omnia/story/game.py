@@ -17,6 +17,7 @@ from omnia.knowledge.requests.base import validated
 from omnia.knowledge.requests.writes import Undo
 from omnia.knowledge.write import transaction
 from omnia.llm import Model, ModelError, Models
+from omnia.llm.router import models_of
 from omnia.story import ask_character, call_log, clock, saves
 from omnia.story.call_log import Journal
 from omnia.story.results import Call, Turn, View
@@ -56,9 +57,7 @@ class Game:
         self._owns_world = False
         with session.reading():
             self._saved, self._cues = saves.setup_of(session), saves.cues_of(session)
-            if config is None and not isinstance(provider, Models):
-                config = saves.config_of(self._saved, is_overridden=bool(provider or base_url))
-            self.models = ask_character.models_of(provider, model=model, base_url=base_url, seed=seed, config=config)
+            self.models = saves.models_for(session, provider, model=model, base_url=base_url, seed=seed, config=config)
             given = {"player": player, "budget": budget, "max_calls": max_calls, "keep_unheld": keep_unheld}
             given = {name: value for name, value in given.items() if value is not None}
             self._setup = validated(Setup, {**self._saved, **given, "models": self.models.for_a_save()})
@@ -76,7 +75,7 @@ class Game:
     ) -> Self:
         """Begin a scenario, in a new file or in memory. The settings are those of `Game`."""
         options = {name: settings.pop(name, None) for name in ("model", "base_url", "seed", "config")}
-        models = ask_character.models_of(settings.pop("provider", None), **options)
+        models = models_of(settings.pop("provider", None), **options)
         setup = validated(Setup, {**settings, "models": models.for_a_save()})
         return cls._owning(saves.new_world(scenario, save, setup, engine, replace), provider=models, **settings)
 

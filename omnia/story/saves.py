@@ -23,7 +23,9 @@ from omnia.knowledge.requests.base import Flag, Id, Json, Natural, Shape
 from omnia.knowledge.requests.declarations import Declare
 from omnia.knowledge.requests.writes import Commit
 from omnia.knowledge.write import transaction
+from omnia.llm import Model, Models
 from omnia.llm.address import Address
+from omnia.llm.router import models_of
 from omnia.story import clock, rules
 from omnia.story.turn import script
 from omnia.story.view import viewpoint
@@ -54,7 +56,15 @@ def setup_of(session: Session) -> dict[str, Any]:
     return next((entry.data for entry in log.latest(session.store, "setup")), {})
 
 
-def config_of(setup: dict[str, Any], *, is_overridden: bool) -> dict[str, Any] | None:
+def models_for(session: Session, provider: str | Model | Models | None, **options: Any) -> Models:
+    """The options are the keywords of `Models`. What is not given is as the world was last played."""
+    if options.get("config") is None and not isinstance(provider, Models):
+        with session.reading():
+            options["config"] = _config_of(setup_of(session), is_overridden=bool(provider or options.get("base_url")))
+    return models_of(provider, **options)
+
+
+def _config_of(setup: dict[str, Any], *, is_overridden: bool) -> dict[str, Any] | None:
     """How the models were set. A save may come from anyone, so it chooses no server for a key, and reads no file."""
     saved = setup.get("models") or {}
     config: dict[str, Any] = saved.get("config", saved)
