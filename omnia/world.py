@@ -475,4 +475,4 @@ class World:
 
 def session_of(world: World) -> Session:
     """The way in for Omnia's own upper layers. It is no part of the public surface."""
-    return world._session
+    return world._session  # noqa: SLF001  (this is the door)

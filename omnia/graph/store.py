@@ -256,5 +256,5 @@ _OPEN: WeakKeyDictionary[Store, int] = WeakKeyDictionary()
 def _close_all() -> None:
     """Closing folds the log into the file, so that a program which forgets to leaves one whole file too."""
     for store, process in list(_OPEN.items()):
-        if process == os.getpid() and store._lock.acquire(timeout=1):
+        if process == os.getpid() and store._lock.acquire(timeout=1):  # noqa: SLF001  (a part of Store)
             store.close()

@@ -1,5 +1,6 @@
 """Play one run, or a stretch of it. This is all that a worker does, and all that it needs comes in the `Job`."""
 
+import functools
 import hashlib
 import time
 from collections.abc import Iterable, Mapping
@@ -15,13 +16,14 @@ from omnia.knowledge.requests.replies import Reply
 from omnia.lab import scores, spread, world_bytes
 from omnia.lab.experiment import Condition, Tracked
 from omnia.lab.scores import Scores
-from omnia.lab.shared_context import SharedContext
+from omnia.lab.shared_context import shared_view
 from omnia.lab.utterances import read_thoughts, utterances_of
 from omnia.llm import Completion, ModelError, Models, Request
 from omnia.llm.mock import Mock
 from omnia.llm.model import Send
 from omnia.story import Call, Game, Turn
 from omnia.story.failures import Failures
+from omnia.story.game import show_actors
 from omnia.world import World, session_of
 
 # A run comes back to be saved after so long, which bounds what a kill loses.
@@ -132,15 +134,15 @@ def play(job: Job) -> tuple[Outcome, bytes]:
     """How the run stands, and its world."""
     condition, models = job.condition, _models(job)
     with world_bytes.opened(job.image, f"{condition.name} {job.number}") as world:
-        game = (SharedContext if condition.context == "shared" else Game)(
+        game = Game(
             world,
             provider=models,
             budget=condition.view_budget,
             max_calls=condition.max_calls,
             keep_unheld=condition.keep_unheld,
         )
-        if isinstance(game, SharedContext):
-            game.instruction = condition.instruction
+        if condition.context == "shared":
+            show_actors(game, functools.partial(shared_view, session_of(world), condition.instruction))
         standing: dict[str, Any]
         try:
             standing = {"status": "done" if _played_out(game, job) else "unfinished"}

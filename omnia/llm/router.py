@@ -98,7 +98,7 @@ class Models:
     def through(self, middleware: Middleware) -> "Models":
         """A copy whose every call passes the middleware. The one added last is outermost."""
         other = copy.copy(self)
-        other._middleware = (*self._middleware, middleware)
+        other._middleware = (*self._middleware, middleware)  # noqa: SLF001  (its own copy)
         return other
 
     def template(self, role: str, default: str) -> str:

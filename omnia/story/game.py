@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime
 from types import TracebackType
 from typing import Any, Self, cast
@@ -55,6 +56,7 @@ class Game:
         self._session = session = session_of(world)
         self._lock = threading.RLock()
         self._owns_world = False
+        self._actors_view: Callable[[Outlook], str] | None = None
         with session.reading():
             self._saved, self._cues = saves.setup_of(session), saves.cues_of(session)
             self.models = saves.models_for(session, provider, model=model, base_url=base_url, seed=seed, config=config)
@@ -233,6 +235,8 @@ class Game:
 
     def _perform(self, calls: Journal, seen: Outlook) -> str:
         """The actor's prose."""
+        if self._actors_view is not None:
+            seen = replace(seen, fields={**seen.fields, "view": self._actors_view(seen)})
         return calls.prose("actor", TURN, FIELDS, seen)[: ask_character.LONGEST_TEXT]
 
     @property
@@ -304,3 +308,11 @@ class Game:
             raise OmniaError("invalid", "there is no turn to take back.")
         with self._session.reading():
             return taken, cast(int, self._session.store.versions.get(taken.version).parent)
+
+
+def show_actors(game: Game, view_of: Callable[[Outlook], str]) -> None:
+    """Give each actor another text than her view for her turn, as a baseline of the lab does.
+
+    It is no part of the public surface. The call is logged with her true viewpoint, so `omnia audit` fails it.
+    """
+    game._actors_view = view_of  # noqa: SLF001  (this is the door)

@@ -108,7 +108,7 @@ class _Parser(SinkParser):
         self._line_ends = [match.start() for match in re.finditer("\n", text)]
         self.last_item = 0
         # The order of lines means nothing, so a prefix may be used above its declaration.
-        self._bindings.update(reversed(_PREFIX.findall(text)))
+        self._bindings.update(prefixes_in(text))
 
     def line(self, offset: int) -> int:
         return self._start + bisect.bisect_left(self._line_ends, offset) + 1
@@ -149,6 +149,11 @@ class _Parser(SinkParser):
         elif not isinstance(raw, Items):
             raise BadSyntax("", 0, "", offset, "unexpected term")
         return cast(Term, raw)
+
+
+def prefixes_in(text: str) -> dict[str, str]:
+    """The first declaration of each."""
+    return dict(reversed(_PREFIX.findall(text)))
 
 
 def resolved(base: str, reference: str) -> str:
@@ -208,7 +213,8 @@ def _refuse_lookalikes(parser: _Parser, text: str) -> None:
 
 
 def _syntax_error(parser: _Parser, text: str, error: Exception) -> OmniaError:
-    why, offset = (error._why, error._i) if isinstance(error, BadSyntax) else ("", parser.last_item)
+    # rdflib has no public name for either.
+    why, offset = (error._why, error._i) if isinstance(error, BadSyntax) else ("", parser.last_item)  # noqa: SLF001
     if offset < 0 or "EOF" in why or "unterminated" in why or isinstance(error, IndexError | AssertionError):
         problem = (
             "the file ends inside this statement. Restore what was cut off, or add its closing quote or full stop."

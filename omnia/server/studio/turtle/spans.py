@@ -104,7 +104,7 @@ def string_parts(written: str) -> tuple[str, str, str]:
 
 
 def layout(text: str) -> Layout:
-    reader, blocks = _Reader(text, 0, Scope({}, turtle.BASE, dict(reversed(turtle._PREFIX.findall(text))))), []
+    reader, blocks = _Reader(text, 0, Scope({}, turtle.BASE, turtle.prefixes_in(text))), []
     while reader.next.kind != "end":
         if reader.next.text.lower().lstrip("@") in ("prefix", "base"):
             reader.directive()
