@@ -1,7 +1,7 @@
 """The one interface between Omnia and a language model."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
 from omnia.errors import OmniaError
@@ -22,6 +22,8 @@ class Request:
     temperature: float | None = None
     max_tokens: int | None = None
     seed: int = 0
+    # What the template was filled with. All of it is in the messages too.
+    fields: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def prompt(self) -> str:

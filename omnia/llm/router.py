@@ -8,6 +8,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from omnia.errors import OmniaError, brief
@@ -15,7 +16,7 @@ from omnia.llm import reply_parsing, schemas
 from omnia.llm.config import GEMINI_MODEL, ROLES, Config, Role, Settings, checked, read_config
 from omnia.llm.embedding import Embedder, embedder_of
 from omnia.llm.model import Completion, Message, Middleware, Model, ModelError, Request, Send
-from omnia.llm.templates import messages_of
+from omnia.llm.templates import messages_of, used_by
 
 T = TypeVar("T")
 
@@ -105,7 +106,7 @@ class Models:
         return self._role(role).template or default
 
     def prose(self, role: str, template: str, fields: Mapping[str, str], *, salt: str = "") -> str:
-        request = self._request(role, self._messages(role, template, fields), None, salt, 0)
+        request = self._request(role, template, fields, None, salt)
         return reply_parsing.usable(self._send(request).text, role)
 
     def typed(
@@ -124,9 +125,9 @@ class Models:
         `choices` offers the model the values of a property, at any depth, and enforces nothing.
         """
         schema = schemas.schema_of(shape, choices or {})
-        messages = first = self._messages(role, template, fields)
+        request = first = self._request(role, template, fields, schema, salt)
         for attempt in range(_ATTEMPTS):
-            reply = self._send(self._request(role, messages, schema, salt, attempt)).text
+            reply = self._send(request).text
             text = reply_parsing.usable(reply, role, may_hold_error="error" in schema.get("properties", ()))
             try:
                 value = schemas.read(text, shape)
@@ -134,7 +135,8 @@ class Models:
                     check(value)
             except ValueError as error:
                 repair = _REPAIR.format(problem=reply_parsing.fit(schemas.in_words(error)))
-                messages = (*first, Message("assistant", brief(text, _LONGEST_QUOTE)), Message("user", repair))
+                messages = (*first.messages, Message("assistant", brief(text, _LONGEST_QUOTE)), Message("user", repair))
+                request = replace(first, messages=messages, seed=self._seed(role, salt, attempt + 1))
             else:
                 return value
         # What was wrong may quote a secret, and a player may read this.
@@ -154,25 +156,27 @@ class Models:
         """A `Model` object stands in for the default provider only."""
         return None if self._config.roles.get(role, Role()).implied().provider else self._own
 
-    def _messages(self, role: str, default: str, fields: Mapping[str, str]) -> tuple[Message, ...]:
+    def _request(
+        self, role: str, default: str, fields: Mapping[str, str], schema: Mapping[str, Any] | None, salt: str
+    ) -> Request:
+        settings, template = self._role(role), self.template(role, default)
         try:
-            return messages_of(self.template(role, default), fields)
+            messages = messages_of(template, fields)
         except OmniaError as error:
             raise OmniaError(error.code, f"roles.{role}: {error.problem}") from None
-
-    def _request(
-        self, role: str, messages: tuple[Message, ...], schema: Mapping[str, Any] | None, salt: str, attempt: int
-    ) -> Request:
-        settings = self._role(role)
-        digest = hashlib.sha256(json.dumps([settings.seed or 0, salt, attempt]).encode()).digest()
         return Request(
             role,
             messages,
             schema,
             settings.temperature,
             settings.max_tokens or (_PROSE if schema is None else _TYPED),
-            int.from_bytes(digest[:4]) >> 1,
+            self._seed(role, salt, 0),
+            used_by(template, fields),
         )
+
+    def _seed(self, role: str, salt: str, attempt: int) -> int:
+        digest = hashlib.sha256(json.dumps([self._role(role).seed or 0, salt, attempt]).encode()).digest()
+        return int.from_bytes(digest[:4]) >> 1
 
     def _send(self, request: Request) -> Completion:
         send: Send = self._complete

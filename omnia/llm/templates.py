@@ -25,6 +25,10 @@ def messages_of(template: str, fields: Mapping[str, str]) -> tuple[Message, ...]
     return Message("system", parts[0]), Message("user", parts[1])
 
 
+def used_by(template: str, fields: Mapping[str, str]) -> dict[str, str]:
+    return {name: fields[name] for name in Template(template).get_identifiers()}
+
+
 def fault_in(template: str) -> str | None:
     """What is wrong with a template whatever its fields are."""
     if not _DIVIDER.sub("", template, count=1).strip():

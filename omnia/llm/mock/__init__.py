@@ -1,4 +1,4 @@
-"""A seeded stand-in for a model. Like any other, it has nothing to go by but its prompt."""
+"""A seeded stand-in for a model. It goes by the fields in its prompt, however the template words the rest."""
 
 import importlib
 

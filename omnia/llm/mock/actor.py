@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Callable
 
-from omnia.llm.mock.reading import block, field, listed, question_of, stems
+from omnia.llm.mock.reading import block, field, given, listed, stems
 from omnia.llm.model import Request
 
 _KNOWN = ("You know:", "You remember:", "You were told:", "You believe:", "You suspect:")
@@ -26,15 +26,16 @@ _MUSINGS = ("I should keep my wits about me.", "Something here does not add up."
 
 
 def reply(request: Request) -> str:
-    text, dice = question_of(request), random.Random(request.seed)
-    mind = _Mind(text, dice)
-    if text.endswith("What do you say?"):
-        asked = re.findall(r"^.* says to you: “(.*)”$", text, re.MULTILINE)
-        shown = re.findall(r"^.* shows you (.*)\.$", text, re.MULTILINE)
-        if "nobody heard it" in text.rpartition("\n")[2]:
-            return "That is all I can tell you."
-        return mind.answer(" ".join([*asked[-1:], *shown]))
-    return mind.turn()
+    if given(request, "note"):
+        return "That is all I can tell you."
+    conversation = given(request, "conversation")
+    text = f"{given(request, 'view')}\n\n{conversation}"
+    mind = _Mind(text, random.Random(request.seed))
+    if not conversation:
+        return mind.turn()
+    asked = re.findall(r"^.* says to you: “(.*)”$", text, re.MULTILINE)
+    shown = re.findall(r"^.* shows you (.*)\.$", text, re.MULTILINE)
+    return mind.answer(" ".join([*asked[-1:], *shown]))
 
 
 def _absent(name: str) -> str:

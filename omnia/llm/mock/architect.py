@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from omnia.llm.mock.reading import block, field, question_of, spots
+from omnia.llm.mock.reading import entries, given, spots
 from omnia.llm.model import Request
 from omnia.text import english
 
@@ -17,7 +17,7 @@ _GOES = "goes|walks|runs|enters|leaves|climbs|moves|heads|steps|hides"
 _MOVES_ANOTHER = "pulls|drags|hauls|carries|leads|throws"
 _FIGURES = ("agent", "guise")
 _ANY_PLACE = r"the |room|place|area|floor|ground|walls|surroundings|for |a?round|about|here|every|their|\w+ly\b"
-_SOMEWHERE = rf"^Action: (?:\w+ly )?(?:searches|explores|ransacks) (?:the )?(?!{_ANY_PLACE})\w"
+_SOMEWHERE = rf"(?:\w+ly )?(?:searches|explores|ransacks) (?:the )?(?!{_ANY_PLACE})\w"
 
 
 class _Entity(NamedTuple):
@@ -29,10 +29,10 @@ class _Entity(NamedTuple):
 
 
 def reply(request: Request) -> str:
-    text = question_of(request)
-    lines = (re.fullmatch(r"(.+?): (.*) \((\w+)(, at hand)?(?:, to (.+))?\)", line) for line in block(text, "Ids:"))
+    ids, relations = entries(given(request, "entities")), given(request, "relations")
+    lines = (re.fullmatch(r"(.+?): (.*) \((\w+)(, at hand)?(?:, to (.+))?\)", line) for line in ids)
     entities = {m[1]: _Entity(m[1], m[2], m[3], bool(m[4]), m[5]) for m in lines if m}
-    action, actor = field(text, "Action"), field(text, "Actor")
+    action, actor = given(request, "action"), given(request, "actor")
     named = [entities[id_] for id_ in re.findall(r"\[(.+?)\]", action) if id_ in entities]
     plain = re.sub(r"\[.+?\]", "", action)
     named += [
@@ -42,11 +42,11 @@ def reply(request: Request) -> str:
     ]
     named = [each for each in named if each.id != actor]
     verb = next(iter(re.findall(r"\b(?!\w+ly\b)\w+", action.lower())), "")
-    findable = [json.loads(line) for line in block(text, "Findable:") if line.startswith("{")]
-    canon = [json.loads(line) for line in block(text, "True now:") if line.startswith("{")]
+    findable = [json.loads(line) for line in entries(given(request, "findable")) if line.startswith("{")]
+    canon = [json.loads(line) for line in entries(given(request, "canon")) if line.startswith("{")]
     here = next((each["object"] for each in canon if each == _in(actor, each["object"])), None)
 
-    sets = _changes(verb, actor, here, named, list(entities.values()), text)
+    sets = _changes(verb, actor, here, named, list(entities.values()), action, relations)
     is_looking = re.fullmatch("searches|looks|examines|inspects|opens|reads", verb)
     about = {each.id for each in named} or {each.id for each in entities.values() if each.sort == "place"}
     shows = [each for each in findable if is_looking and (each["subject"] in about or each["object"] in about)]
@@ -68,7 +68,7 @@ def _in(subject: str, where: object) -> Delta:
 
 
 def _changes(
-    verb: str, actor: str, here: str | None, named: list[_Entity], entities: list[_Entity], text: str
+    verb: str, actor: str, here: str | None, named: list[_Entity], entities: list[_Entity], action: str, relations: str
 ) -> list[Delta] | None:
     """None if it fails."""
     thing = next((each for each in named if each.sort in ("thing", "document")), None)
@@ -86,7 +86,7 @@ def _changes(
         return [_in(whom.id, to)]
     if re.fullmatch(english.forms(english.SEARCHING), verb):
         # What she has no name for is not here.
-        return [] if named or not re.search(_SOMEWHERE, text, re.MULTILINE) else None
+        return [] if named or not re.match(_SOMEWHERE, action) else None
     if verb == "wakes" and named:
         return [{"subject": named[0].id, "relation": "is-asleep", "denied": True}]
     if not re.fullmatch(_NEEDS_A_THING, verb):
@@ -94,16 +94,12 @@ def _changes(
     if verb in ("opens", "closes", "shuts"):
         return [{"subject": named[0].id, "relation": "is-open", "denied": verb != "opens"}] if named else None
     if verb in ("locks", "unlocks"):
-        lock = re.search(
-            r"^- (\S*lock\S*):",
-            "\n".join(f"- {line}" for line in block(text, "Relations that can be set:")),
-            re.MULTILINE,
-        )
+        lock = re.search(r"^- (\S*lock\S*):", relations, re.MULTILINE)
         target = next((each for each in named if each.sort == "portal"), thing)
         return [{"subject": target.id, "relation": lock[1], "denied": verb == "unlocks"}] if lock and target else None
     if thing is None:
         # Such as "takes a breath".
-        return None if verb in ("gives", "hands", "shows") or re.search(r"Action: \w+ (?:up )?the ", text) else []
+        return None if verb in ("gives", "hands", "shows") or re.match(r"\w+ (?:up )?the ", action) else []
     if verb == "shows":
         return [] if thing.is_at_hand else None
     if verb in ("takes", "grabs", "picks", "steals"):

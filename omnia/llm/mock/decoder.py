@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from omnia.llm.mock.reading import listed, question_of, spots
+from omnia.llm.mock.reading import given, listed, spots
 from omnia.llm.model import Request
 from omnia.text import english, marks
 
@@ -18,7 +18,7 @@ _THEN = re.compile(rf"(?:,? and(?: then)?|,? then|,) (?=(?:I )?(?:{english.COMMO
 
 
 def reply(request: Request) -> str:
-    scene, _, prose = question_of(request).partition("The turn:\n")
+    scene, prose = given(request, "scene"), given(request, "prose")
     intents = list(_intents(prose, listed(scene, "With you")))[:12]
     return json.dumps({"intents": intents or [{"kind": "monologue", "text": prose}]}, ensure_ascii=False)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from omnia.llm.mock.reading import block, field, question_of, spots, stem, stems
+from omnia.llm.mock.reading import entries, given, spots, stem, stems
 from omnia.llm.model import Request
 
 _DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n['’]t\b", re.IGNORECASE)
@@ -27,20 +27,18 @@ class _Spot(NamedTuple):
 
 
 def reply(request: Request) -> str:
-    text = question_of(request)
-    names, speaker, listener = block(text, "Names:"), field(text, "Speaker"), field(text, "Spoken to")
+    names, relations = entries(given(request, "names")), entries(given(request, "relations"))
+    speaker, listener = given(request, "speaker"), given(request, "listeners")
     claims = []
-    for line in block(text, "Sentences:"):
+    for line in entries(given(request, "sentences")):
         number, _, sentence = line.partition(". ")
         me, you = speaker, listener if listener in names else None
         if answer := re.match(r"(yes|aye|no)\b[,.!]", sentence, re.IGNORECASE):
-            asked = field(text, "In answer to").rpartition("“")[2].rstrip("”")
-            for claim in (
-                _claims(asked, block(text, "Relations:"), _spots(asked, names, you, me)) if "?" in asked else ()
-            ):
+            asked = given(request, "question").rpartition("“")[2].rstrip("”")
+            for claim in _claims(asked, relations, _spots(asked, names, you, me)) if "?" in asked else ():
                 claims.append({"sentence": int(number), **claim, "denied": answer[1].lower() == "no"})
         if not sentence.rstrip("\"'”’").endswith("?"):
-            found = _claims(sentence, block(text, "Relations:"), _spots(sentence, names, me, you))
+            found = _claims(sentence, relations, _spots(sentence, names, me, you))
             claims += [{"sentence": int(number), **claim} for claim in found]
     return json.dumps({"claims": claims}, ensure_ascii=False)
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from omnia.llm.mock.reading import block, field, question_of, stems
+from omnia.llm.mock.reading import entries, given, stems
 from omnia.llm.model import Request
 
 _TELLTALES = {
@@ -24,12 +24,12 @@ _MOST_KEPT = 3
 
 
 def reply(request: Request) -> str:
-    text = question_of(request)
+    lines = entries(given(request, "entries"))
     if request.role == "summariser":
-        entries = list(dict.fromkeys(block(text, "Memories:")))
-        fullest = sorted(entries, key=lambda entry: -len(stems(entry)))[:_MOST_KEPT]
-        return " ".join(entry[:150] for entry in entries if entry in fullest) or "Time passed."
-    moment = " ".join(block(text, "The moment:"))
+        memories = list(dict.fromkeys(lines))
+        fullest = sorted(memories, key=lambda entry: -len(stems(entry)))[:_MOST_KEPT]
+        return " ".join(entry[:150] for entry in memories if entry in fullest) or "Time passed."
+    moment = " ".join(lines)
     kind = next((kind for kind, signs in _TELLTALES.items() if re.search(signs, moment, re.IGNORECASE)), "none")
-    names = [name for name in field(text, "Names").split("; ") if name in moment]
+    names = [name for name in given(request, "names").split("; ") if name in moment]
     return json.dumps({"moment": kind, "toward": min(names, key=moment.find, default=None)}, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""How the mock reads a prompt: by its headings, and by rough English stems."""
+"""How the mock reads a prompt: by its fields, a view's headings, and rough English stems."""
 
 import re
 
@@ -13,15 +13,19 @@ _IRREGULAR = {"lit": "light", "sank": "sink", "sunk": "sink", "took": "take", "t
 _IRREGULAR |= {"stolen": "steal", "wrote": "write", "written": "write", "sold": "sell", "died": "die", "dead": "die"}
 
 
-def question_of(request: Request) -> str:
-    """The user's message, without any reply that was sent back."""
-    return next((message.text for message in request.messages if message.speaker == "user"), "")
+def given(request: Request, name: str) -> str:
+    """A field, or nothing if the template leaves it out."""
+    return request.fields.get(name, "")
+
+
+def entries(text: str) -> list[str]:
+    return [line.removeprefix("- ") for line in text.replace("\n  ", " ").splitlines()]
 
 
 def block(text: str, heading: str) -> list[str]:
     """The entries under a heading, up to the next blank line."""
     match = re.search(rf"^{re.escape(heading)}\n((?:.+\n?)+)", text, re.MULTILINE)
-    return [line.removeprefix("- ") for line in match[1].replace("\n  ", " ").splitlines()] if match else []
+    return entries(match[1]) if match else []
 
 
 def field(text: str, label: str) -> str:
