@@ -57,9 +57,9 @@ class Game:
         self._lock = threading.RLock()
         self._owns_world = False
         self._actors_view: Callable[[Outlook], str] | None = None
+        self.models = saves.models_for(session, provider, model=model, base_url=base_url, seed=seed, config=config)
         with session.reading():
             self._saved, self._cues = saves.setup_of(session), saves.cues_of(session)
-            self.models = saves.models_for(session, provider, model=model, base_url=base_url, seed=seed, config=config)
             given = {"player": player, "budget": budget, "max_calls": max_calls, "keep_unheld": keep_unheld}
             given = {name: value for name, value in given.items() if value is not None}
             self._setup = validated(Setup, {**self._saved, **given, "models": self.models.for_a_save()})
