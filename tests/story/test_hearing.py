@@ -215,3 +215,9 @@ def test_an_answer_is_only_what_she_says_to_her_asker(reply):
 @pytest.mark.parametrize("text", ["नमस्ते। आज बारिश होगी। घर जाओ।", "كيف حالك؟ أنا بخير. شكرا", "ሰላም። እንዴት ነህ፧ ደህና"])
 def test_sentences_end_in_every_script(text):
     assert len(sentences.of(text)) == 3 and sentences.joined(sentences.of(text)) == text
+
+
+def test_what_she_writes_is_not_said_and_a_thought_keeps_its_subject(hall):
+    news = played(hall, '*writes "zebra" on a slate*')
+    assert 'writes "zebra" on a slate' in news["bob"] and "says" not in news["bob"]
+    assert "you thought: i think that it was a zebra" in played(hall, "*nods* I think that it was a zebra.")["ann"]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from omnia.llm.mock.reading import given, listed, spots
@@ -12,6 +13,7 @@ from omnia.text import english, marks
 _SPEAKS = re.compile(r"(?:I )?(say|ask|tell|whisper|shout|yell|call|reply|answer|murmur)s?\b[ ,:]*(.*)", re.IGNORECASE)
 _FRAMES = re.compile(rf"\b{english.forms(english.SPEAKING)}\b", re.IGNORECASE)
 _QUOTED_WORD = re.compile(r'\w ["“][^"”,.!?]*["”]')
+_WRITES = re.compile(r"\b(?:writ|wrote|scrawl|scribbl|carv|chalk|scratch|typ|paint)", re.IGNORECASE)
 _THINKS = re.compile(r"(?:I )?(?:think|wonder)s?\b(?: to myself)?[ ,:]*(.+)", re.IGNORECASE)
 _ACTS = re.compile(rf"(?:I )?(?:(?:\w+ly|then) )?(?:{english.COMMON})(?:e?s)?\b", re.IGNORECASE)
 _THEN = re.compile(rf"(?:,? and(?: then)?|,? then|,) (?=(?:I )?(?:{english.COMMON})(?:e?s)?\b)", re.IGNORECASE)
@@ -28,6 +30,7 @@ def _intents(prose: str, present: list[str]) -> Iterator[dict[str, Any]]:
     pieces = marks.pieces(prose)
     if len(pieces) <= 3 and _QUOTED_WORD.search(prose) and not _FRAMES.search(prose) and "*" not in prose:
         pieces = [marks.Piece(0, prose, False, False)]
+    pieces = list(_with_written_words(pieces))
     is_marked = any(each.is_quoted or each.is_starred for each in pieces)
     for n, piece in enumerate(pieces):
         before, after = (
@@ -47,6 +50,17 @@ def _intents(prose: str, present: list[str]) -> Iterator[dict[str, Any]]:
             is_by_a_quote = any(each.is_quoted for each in pieces[max(n - 1, 0) : n + 2])
             for sentence in (each for each in sentences if not (is_by_a_quote and _SPEAKS.match(each))):
                 yield from _unmarked(sentence, present, is_beside_marks=is_marked)
+
+
+def _with_written_words(pieces: list[marks.Piece]) -> Iterator[marks.Piece]:
+    """A quote inside a deed of writing is part of the deed."""
+    for is_starred, group in groupby(pieces, lambda each: each.is_starred):
+        run = list(group)
+        deed = "".join(each.text for each in run if not each.is_quoted)
+        if is_starred and _WRITES.search(deed) and not _FRAMES.search(deed):
+            text = "".join(f'"{each.text}"' if each.is_quoted else each.text for each in run)
+            run = [marks.Piece(run[0].at, text, False, True)]
+        yield from run
 
 
 def _unmarked(sentence: str, present: list[str], *, is_beside_marks: bool) -> Iterator[dict[str, Any]]:

@@ -190,7 +190,9 @@ class Speakers:
 def inward_at(text: str, *, is_narration: bool = True) -> tuple[int, int]:
     """Where the outward part of a sentence ends, and where her thought starts. "I know who did it" may be speech."""
     turn = _INWARD.search(text) if is_narration or is_a_deed(text) or _MUSES.match(text) else None
-    return turn.span() if turn else (len(text), len(text))
+    if turn is None:
+        return len(text), len(text)
+    return (0, 0) if turn[0].lstrip().startswith("I ") and not text[: turn.start()].strip() else turn.span()
 
 
 def recollects(lead: str) -> bool:
