@@ -12,9 +12,9 @@ from omnia.datalog.syntax import Rule, atoms, variables_in
 from omnia.errors import Location, OmniaError, brief, did_you_mean
 from omnia.formats.text_files import read_text
 from omnia.graph import vocabulary
+from omnia.knowledge.core import own_rules, rulebook
 from omnia.knowledge.core.catalog import ENTITY, RECORD
 from omnia.knowledge.core.own_rules import REQUEST_RULES
-from omnia.knowledge.core.rulebook import PUBLIC
 from omnia.knowledge.requests.replies import Rows
 from omnia.values import BUILT_IN_IDS, LARGEST_INTEGER, Name
 
@@ -30,7 +30,7 @@ heir(X) :- canon(X, ...).  a rule or a fact, kept until you leave. It ends at it
 .forget [RELATION]         drop what was entered for it, or everything
 .load FILE                 keep the rules in a file
 .quit                      leave
-The relations are {", ".join(PUBLIC)}, and the world's own."""
+The relations are {", ".join(rulebook.public())}, and the world's own."""
 
 _INERT = re.compile(r'"(?:[^"\\\n]|\\.)*"|<[A-Za-z][\w+.-]*:[^\s<>]*>|%[^\n]*')
 _TYPED = "input"
@@ -73,7 +73,9 @@ class Conversation:
         self._entries: list[_Entry] = []
         self._words: set[str] = set()
         texts = self._column("triple(_, o:rules, X)")
-        self._built_in = {*PUBLIC, "entitled", "problem"}.union(*(_entry("rules", text).heads for text in texts))
+        self._built_in = {*rulebook.public(), *own_rules.arities("head")}.union(
+            *(_entry("rules", text).heads for text in texts)
+        )
         self._commands: dict[str, Callable[[str], None]] = {
             ".help": lambda _: self._say(_HELP),
             ".tick": self._set_tick,
@@ -208,4 +210,4 @@ def _is_rules(text: str, code: str) -> bool:
         facts = _entry(_TYPED, text).rules
     except OmniaError:
         return False
-    return not any(fact.head.relation in PUBLIC or variables_in(fact.head.args) for fact in facts)
+    return not any(fact.head.relation in rulebook.public() or variables_in(fact.head.args) for fact in facts)

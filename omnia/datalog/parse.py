@@ -27,10 +27,10 @@ from omnia.datalog.syntax import (
     variables_in,
 )
 from omnia.errors import Location, OmniaError, brief
-from omnia.values import Name, Truth, exact_number, nfc
+from omnia.values import Truth, Value, exact_number, nfc
 
-# Turns `:marta`, `o:Agent` or `<iri>` into a name, or raises OmniaError.
-Resolve = Callable[[str], Name]
+# Turns `:marta`, `o:Agent` or `<iri>` into a name, and a declared constant into its value, or raises OmniaError.
+Resolve = Callable[[str], Value]
 
 MOST_LITERALS = 100
 MOST_VARIABLES = 100

@@ -18,11 +18,18 @@ class Program:
 
     Recursive relations are always tabled. A relation with neither rules nor a source is empty.
     A *rare* one is large and seldom reached, so it is better compiled once than at each use.
+    Where its relations are `declared`, to ask for any other is an error, since it would quietly have no rows.
     """
 
     def __init__(
-        self, rules: Iterable[Rule], sources: Mapping[str, Source], tabled: Iterable[str] = (), rare: Iterable[str] = ()
+        self,
+        rules: Iterable[Rule],
+        sources: Mapping[str, Source],
+        tabled: Iterable[str] = (),
+        rare: Iterable[str] = (),
+        declared: Iterable[str] = (),
     ) -> None:
+        self._declared = frozenset(declared)
         self.rare = frozenset(rare)
         self.all_rules = tuple(rules)
         self.sources = sources
@@ -81,6 +88,8 @@ class Program:
         """Only what `wanted` needs, less every rule that cannot fire when only these relations are given rows."""
         key = given, wanted
         if key not in self._variants:
+            if self._declared and (unknown := given.union(wanted) - self._declared):
+                raise LookupError(f"not declared in rules/: {', '.join(sorted(unknown))}")
             self._variants[key] = self._pruned(given, wanted)
         return self._variants[key]
 

@@ -172,7 +172,9 @@ class Search:
         return None
 
     def rules_for(self, relation: str, *pattern: Value | None) -> list[Rule]:
-        return [rule for rule in self.program.rules.get(relation, ()) if _matched(rule.head.args, pattern) is not None]
+        """Those that could give a row that fits the pattern or, with none, all of them."""
+        rules = self.program.rules.get(relation, ())
+        return [rule for rule in rules if not pattern or _matched(rule.head.args, pattern) is not None]
 
     def failures(self, atom: Atom) -> Iterator[Iterator[Attempt]]:
         """For each rule that might give an atom that no row fits, the tries that get furthest."""

@@ -100,6 +100,4 @@ def world_path(path: StrPath) -> Path:
 
 
 def new_store(connection: sqlite3.Connection, label: str, namespace: str) -> Store:
-    return Store.create(
-        connection, label, namespace, declare.built_in(), rulebook.constants(), derivation.fingerprint()
-    )
+    return Store.create(connection, label, namespace, declare.built_in(), rulebook.constants(), derivation.layout())

@@ -19,6 +19,20 @@ class Document(NamedTuple):
     tokens: str
 
 
+class Layout(NamedTuple):
+    """What derives the tables, and the statements that make each."""
+
+    fingerprint: str
+    tables: Mapping[str, list[str]]
+
+
+class Shelf(NamedTuple):
+    """The rows of a table that have this key. Its columns are the reader, the key, a date and a record."""
+
+    table: str
+    key: int
+
+
 class Derived:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
@@ -26,9 +40,9 @@ class Derived:
 
     def add(self, table: str, rows: Collection[Row], version: int) -> None:
         if rows:
-            marks = "?, " * len(schema.DERIVED[table].columns)
-            sql = f"INSERT OR IGNORE INTO {table} VALUES ({marks}?)"
-            self._connection.executemany(sql, [(*row, version) for row in sorted(map(tuple, rows))])
+            dated = [(*row, version) for row in sorted(map(tuple, rows))]
+            sql = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(dated[0]))})"
+            self._connection.executemany(sql, dated)
 
     def change(self, table: str, removed: Collection[Row], added: Collection[Row]) -> None:
         """Change a table that is not versioned, and note it in the journal."""
@@ -90,38 +104,32 @@ class Derived:
         sql = "SELECT term FROM temp.listed WHERE term >= ? AND term < ?"
         return [term for (term,) in self._connection.execute(sql, (first, last))]
 
-    def timeline(self, agent: int, shelf: int, tick: int, version: int, page: int) -> Iterator[list[Row]]:
-        """One shelf of a reader's timeline as (tick, order, serial, record), newest first, a page at a time."""
-        sql = f"""SELECT tick, ordinal, serial, record FROM timeline t
-            WHERE agent = :agent AND shelf = :shelf AND (tick, ordinal, serial) < (:tick, :ordinal, :serial)
-            AND {schema.VISIBLE.format(row="t")} ORDER BY tick DESC, ordinal DESC, serial DESC LIMIT :page"""
-        values = {
-            "agent": agent,
-            "shelf": shelf,
-            "tick": tick,
-            "ordinal": 2**62,
-            "serial": 0,
-            "as_of": version,
-            "page": page,
-        }
+    def shelf(self, agent: int, shelf: Shelf, tick: int, version: int, page: int) -> Iterator[list[Row]]:
+        """A reader's rows on it as (tick, order, ..., record), newest first, a page at a time."""
+        _, key, *date, record, _ = self._columns(shelf.table)
+        sql = f"""SELECT {", ".join(date)}, {record} FROM {shelf.table} t
+            WHERE agent = :agent AND {key} = :key AND ({", ".join(date)}) < (:{", :".join(date)})
+            AND {schema.VISIBLE.format(row="t")} ORDER BY {" DESC, ".join(date)} DESC LIMIT :page"""
+        values = dict.fromkeys(date, 2**62)
+        values |= {"agent": agent, "key": shelf.key, "tick": tick, "as_of": version, "page": page}
         while rows := self._connection.execute(sql, values).fetchall():
             yield rows
             if len(rows) < page:
                 return
-            values.update(zip(("tick", "ordinal", "serial"), rows[-1], strict=False))
+            values.update(zip(date, rows[-1], strict=False))
 
     def stamp(self) -> tuple[str, int] | None:
         """The fingerprint of what derived the tables, and the last version that it derived."""
         row = self._connection.execute("SELECT fingerprint, version FROM derivation").fetchone()
         return None if row is None else (row[0], row[1])
 
-    def reset(self, fingerprint: str) -> None:
+    def reset(self, layout: Layout) -> None:
         """Drop the derived tables that the file has, whatever they are called, and make today's, empty."""
         run = self._connection.execute
         old = [name for (names,) in run("SELECT tables FROM derivation").fetchall() for name in json.loads(names)]
-        self._replace(old, schema.DERIVED_TABLES)
+        self._replace(old, layout.tables)
         run("DELETE FROM derivation")
-        run("INSERT INTO derivation VALUES (?, 0, ?)", (fingerprint, json.dumps(list(schema.DERIVED_TABLES))))
+        run("INSERT INTO derivation VALUES (?, 0, ?)", (layout.fingerprint, json.dumps(list(layout.tables))))
 
     def reset_vectors(self) -> None:
         self._replace((), schema.VECTOR_TABLES)
@@ -133,11 +141,14 @@ class Derived:
         for statement in chain(*new.values()):
             self._connection.execute(statement)
 
+    def _columns(self, table: str) -> list[str]:
+        return [name for name, *_ in self._connection.execute(f"SELECT * FROM {table} LIMIT 0").description]
+
     def _journal(self, version: int) -> list[tuple[str, list[Row], list[Row]]]:
         row = self._connection.execute("SELECT changes FROM journal WHERE version = ?", (version,)).fetchone()
         return json.loads(row[0]) if row else []
 
     def _apply(self, table: str, removed: Collection[Row], added: Collection[Row]) -> None:
-        columns = schema.DERIVED[table].columns
+        columns = self._columns(table)
         self._connection.executemany(f"DELETE FROM {table} WHERE {' AND '.join(f'{c} = ?' for c in columns)}", removed)
         self._connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", added)

@@ -5,6 +5,7 @@ A value in a table is a code: a natural number stands for itself, and any other 
 """
 
 import sqlite3
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from omnia.graph import migrations
@@ -47,40 +48,10 @@ class Table(NamedTuple):
         ]
 
 
-NATURAL_COLUMNS = frozenset({"tick", "ordinal", "serial", "tier", "turn"})
-
 # True of a row that belongs to the version being read.
 VISIBLE = "+{row}.version <= :as_of AND +{row}.version NOT IN abandoned"
 
 TRIPLE = Table("triple", "s p o", ("s | p o", "p o | s"))
-DERIVED = {
-    table.name: table
-    for table in (
-        Table("held", "agent record way tick ordinal", ("agent | record way ordinal",)),
-        Table("gave", "agent record claim tick", ("agent | record claim",)),
-        Table("opens", "agent event holding", ("agent | event",)),
-        Table("mark", "record party state tick ordinal", ("record | party tick ordinal",)),
-        Table(
-            "tenet",
-            "agent chain s p question answer tier tick ordinal record guise who",
-            ("agent | chain p s question tier tick ordinal",),
-        ),
-        Table(
-            "common",
-            "agent manner s p question answer tier tick ordinal record",
-            ("agent | p s question tier tick ordinal",),
-        ),
-        Table("timeline", "agent shelf tick ordinal serial record", ("agent | shelf tick ordinal serial",)),
-        Table("felt", "agent moment turn feeling", ("agent | moment turn",)),
-        Table("wonders", "agent guise who", ("agent | guise who",)),
-        Table("space", "place space", ("place | space", "space | place")),
-        Table("within", "place outer_place", ("place | outer_place", "outer_place | place")),
-        Table("standing", "fact s p o sign", ("fact | s p o sign", "s | p o sign", "p o | s sign"), versioned=False),
-        Table("stands", "agent place", ("agent | place", "place | agent"), versioned=False),
-        Table("watching", "agent subject fact", ("agent | subject fact", "fact | agent"), versioned=False),
-        Table("left_at", "agent place thing fact", ("agent | place thing", "agent thing | place"), versioned=False),
-    )
-}
 
 _PERMANENT = ("term", "triple", "version", "attempt", "log")
 
@@ -117,8 +88,8 @@ _WORLD_TABLES = [
     ),
 ]
 
-DERIVED_TABLES = {
-    **{table.name: table.definition for table in DERIVED.values()},
+# Beside these, each stored relation of the rules has a derived table.
+_DERIVED_TABLES = {
     # How each version changed the tables that are not versioned, so that an undo can change them back.
     "journal": ["CREATE TABLE journal(version INTEGER PRIMARY KEY, changes TEXT NOT NULL)"],
     "document": [
@@ -133,6 +104,11 @@ VECTOR_TABLES = {
     "embedding": ["CREATE TABLE embedding(model TEXT NOT NULL)"],
     "vector": ["CREATE TABLE vector(id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, numbers BLOB NOT NULL)"],
 }
+
+
+def derived_tables(relations: Iterable[Table]) -> dict[str, list[str]]:
+    """The statements that make each."""
+    return {table.name: table.definition for table in relations} | _DERIVED_TABLES
 
 
 def lay_out(connection: sqlite3.Connection, format_: int | None = None) -> None:

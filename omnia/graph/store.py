@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 
 from omnia.errors import OmniaError
 from omnia.graph import files, schema
-from omnia.graph.derived import Derived
+from omnia.graph.derived import Derived, Layout
 from omnia.graph.terms import Terms
 from omnia.graph.versions import Version, Versions, Write
 from omnia.graph.vocabulary import TYPE, O
@@ -69,13 +69,13 @@ class Store:
         namespace: str,
         triples: Sequence[Triple],
         terms: Iterable[Value],
-        fingerprint: str,
+        layout: Layout,
     ) -> "Store":
         """Lay out a world in an empty database, with these triples as version 0. `terms` get the shortest codes."""
         store = cls(connection, label)
         with store.transaction("BEGIN IMMEDIATE"):
             schema.lay_out(connection)
-            store.derived.reset(fingerprint)
+            store.derived.reset(layout)
             store.derived.reset_vectors()
             store.terms.intern(terms)
             store.append([*triples, (Name(namespace), TYPE, O.World)])

@@ -4,9 +4,7 @@ import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 
-from omnia.datalog import analysis
 from omnia.datalog.program import Program
-from omnia.datalog.sources import Given
 from omnia.datalog.sql_engine import SqlEngine
 from omnia.errors import OmniaError, brief, did_you_mean
 from omnia.graph import files
@@ -16,7 +14,6 @@ from omnia.ledger.rule_sets import ALLOW_WRITES, DESCRIBED, ENTITIES, OPERATIONS
 from omnia.ledger.sql_effects import Touches, folded
 from omnia.values import Name, Value
 
-_GIVEN = {"triple": Given(3), "touches": Given(2), "described": Given(1)}
 _BEYOND_ROWS = {
     "schema": "The schema may be neither read nor changed.",
     "attach": "No other database may be attached.",
@@ -48,9 +45,7 @@ class Refused(OmniaError):
 
 @functools.cache
 def program() -> Program:
-    rules = rulebook.read("ledger")
-    analysis.check(rules, {name: source.arity for name, source in _GIVEN.items()})
-    return Program(rules, _GIVEN)
+    return rulebook.assemble(rulebook.read("ledger"), rulebook.declared("ledger"))
 
 
 class _Scratch:
@@ -112,7 +107,7 @@ class Judge:
     def violations(self, touches: Touches) -> list[Violation]:
         """In the order of the sets and their rules."""
         given: dict[str, Sequence[tuple[Value, ...]]] = {
-            "triple": self._triples,
+            "rule_set_says": self._triples,
             "touches": [
                 *((OPERATIONS, operation) for operation in touches.operations),
                 *((ENTITIES, table) for table in touches.tables),

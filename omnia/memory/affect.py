@@ -55,7 +55,7 @@ def ledger(reader: Reader) -> list[Entry]:
     turn, fades = feelings.turn_at(session, reader.tick), session.from_declarations(_fades)
     codes = terms.codes(map(word, fades))
     horizons = [(reader.code, codes[word(m)], max(math.ceil(turn - _HORIZON * n), 0)) for m, n in fades.items()]
-    (rows,) = session.solve(reader.tick, "lingers", horizon=horizons)
+    (rows,) = session.solve(reader.tick, "still_felt", horizon=horizons)
     readings = reader.read({record for _, record in rows})[0] if rows else {}
     about = {node: record for node, record in rows if record in readings}
     fields = session.store.describe(about, O.order, O.toward, O.moment, O.feels, O.felt_in)

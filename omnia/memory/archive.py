@@ -99,7 +99,8 @@ def _entries_due(reader: Reader, buffer: int, batch: int) -> list[int]:
 
 def _summaries_due(reader: Reader) -> list[int]:
     shelves = archive(reader, reader.admit, _BACKLOG * _MOST_STANDING)
-    full = (shelf for depth, shelf in shelves.items() if len(shelf) >= _MOST_STANDING and depth < rulebook.DEEPEST)
+    deepest = rulebook.constant("depth:deepest")
+    full = (shelf for depth, shelf in shelves.items() if len(shelf) >= _MOST_STANDING and depth < deepest)
     return next(full, [])[::-1][:_MERGED]
 
 

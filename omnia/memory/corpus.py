@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from omnia.graph.vocabulary import TYPE, O
-from omnia.knowledge.core import rulebook, wording
+from omnia.knowledge.core import wording
 from omnia.knowledge.core.wording import Passage
 from omnia.knowledge.read import shelves
 from omnia.knowledge.read.reader import Reader
@@ -28,7 +28,7 @@ class Corpus:
 
     def __init__(self, *, sights: bool) -> None:
         self._sights = sights
-        self._shelves = [each for each in range(rulebook.DEEPEST + 2) if sights or each != shelves.SIGHTS]
+        self._shelves = [shelves.STORY, *[shelves.SIGHTS] * sights, *shelves.SUMMARIES.values()]
         self.clear()
 
     def clear(self) -> None:
@@ -96,9 +96,8 @@ class Corpus:
         return min([seen.tick, *(w.clock if w.tick is None else w.tick for w in writes)]), seen.next_order
 
     def _since(self, reader: Reader, floor: tuple[int, int]) -> Iterator[int]:
-        store = reader.session.store
         for shelf in self._shelves:
-            for rows in store.derived.timeline(reader.code, shelf, reader.tick, store.version.id, _PAGE):
+            for rows in shelves.pages(reader, shelf, _PAGE):
                 yield from (row[-1] for row in rows if (row[0], row[1]) >= floor)
                 if (rows[-1][0], rows[-1][1]) < floor:
                     break

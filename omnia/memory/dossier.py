@@ -1,4 +1,4 @@
-"""What she has on another, from her own view alone. rules/dossiers.dl says what she believes and what clashed."""
+"""What she has on another, from her own view alone. rules/features/dossiers.dl gives her beliefs and the clashes."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -78,14 +78,15 @@ def _exchanges(reader: Reader, figure: Name) -> Iterator[_Exchange]:
                 found[record] = _Exchange(record, cast(int, fields[O.tick]), "gist" not in readings[record].parts)
         return [record for record in records if record in found]
 
-    return (found[record] for record in shelves.shelved(reader, session.terms.code(figure), admit, _LATEST_WORDS))
+    shelf = shelves.exchanges(session.terms.code(figure))
+    return (found[record] for record in shelves.shelved(reader, shelf, admit, _LATEST_WORDS))
 
 
 def _words(reader: Reader, records: list[int]) -> tuple[int, list[Belied]]:
     session = reader.session
-    said, belied = reader.solve("word", "belied", asked=reader.asking(records))
-    grounds, _ = reader.read({ground for _, _, ground in belied})
-    pairs = {(record, claim) for record, claim, ground in belied if ground in grounds}
+    said, clashing = reader.solve("told_her", "contradicted", asked=reader.asking(records))
+    grounds, _ = reader.read({ground for _, _, ground in clashing})
+    pairs = {(record, claim) for record, claim, ground in clashing if ground in grounds}
     loaded = claims.load(session.store, {claim for _, claim in pairs})
     spelt = glosses.sentences(reader, [(record, loaded[claim]) for record, claim in pairs])
     order = session.store.describe({record for record, _ in pairs}, O.order)

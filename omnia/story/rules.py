@@ -5,55 +5,19 @@ from collections.abc import Collection, Iterable
 from typing import cast
 
 from omnia.datalog.program import Program
-from omnia.datalog.sources import Given, Row
+from omnia.datalog.sources import Row
 from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import own_rules, rulebook
 from omnia.knowledge.core.claim_rows import coded
 from omnia.knowledge.core.session import Session
 from omnia.values import Name, Truth, Value, from_json, sort_key
 
-_GIVEN = {
-    "familiar": Given(1),  # Item
-    "bound_for": Given(1),  # Place
-    "slot": Given(2),  # S, P
-    "cued": Given(2),  # Agent, Place: or the world, if anywhere will do
-    "proposed": Given(4),  # S, P, O, Sign
-    "named": Given(1),  # Entity
-    "worded": Given(1),  # Value
-    "licensed": Given(2),  # S, P: by the world's own rules
-    "findable": Given(1),  # Fact: the same
-    "opening": Given(1),  # Entity
-    "searched": Given(1),  # Entity
-    "asker": Given(1),  # Agent
-    "refers": Given(2),  # Item, Entity
-    "fits_name": Given(3),  # Item, Entity, Name
-    "fits_unnamed": Given(2),  # Item, Entity
-    "points": Given(2),  # Item, Entity
-    "leans_on": Given(2),  # Item, Event
-}
-_TABLED = (
-    "herself",
-    "here",
-    "way",
-    "exit",
-    "change",
-    "goes",
-    "route",
-    "through",
-    "handled",
-    "uncovers",
-    "at_stake",
-    "inkling",
-    "hearer",
-    "onlooker",
-)
-
 Values = tuple[Value, ...]
 
 
 @functools.cache
 def program() -> Program:
-    return rulebook.with_folder("story", _GIVEN, _TABLED)
+    return rulebook.with_folder("story")
 
 
 def decoded(session: Session, rows: Collection[Row]) -> list[Values]:

@@ -7,9 +7,7 @@ from pathlib import Path
 import pytest
 
 from omnia import World, bundled
-from omnia.author.validation import slips
 from omnia.author.validation.inspection import WARNINGS
-from omnia.knowledge.core import own_rules, rulebook
 from tests.support.paths import ROOT
 
 HEAD = """@prefix : <https://example.org/w#> . @prefix o: <urn:omnia:> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
@@ -358,12 +356,6 @@ def test_a_slip_is_placed_in_its_file_after_building(omnia):
     assert omnia("validate", "w.omnia").stdout.startswith("more.dl:3: error [undeclared-name] :adda")
 
 
-def test_every_relation_with_a_meaning_has_its_sorts():
-    public = {name: rulebook.program().arity(name) for name in rulebook.PUBLIC}
-    assert {name: len(sorts) for name, sorts in slips.GIVEN.items()} == public | own_rules._SCENE
-    assert {name: len(sorts) for name, sorts in slips.HEADS.items()} == own_rules._RULINGS | own_rules._MEANINGFUL_HEADS
-
-
 def test_every_code_is_documented():
     page = (ROOT / "docs/reference/validation.md").read_text("utf-8")
     errors, warnings = (set(re.findall(r"`([a-z-]+)`", part)) for part in page.split("## Warnings"))
@@ -377,8 +369,3 @@ def test_why_explains_a_telling_that_cannot_be_made(omnia):
     result = omnia("why", "w.ttl", "--holder", "bo", "--record", "e")
     assert (result.exit_code, result.stderr.split(": ")[0]) == (0, f"w.ttl:{FIRST}")
     assert "closed" in result.stdout
-
-
-def test_no_rule_for_authors_takes_the_name_of_another_relation():
-    engine = {rule.head.relation for rule in rulebook.read()}
-    assert engine.isdisjoint(rule.head.relation for folder in ("validation", "why") for rule in rulebook.read(folder))

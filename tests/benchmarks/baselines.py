@@ -41,19 +41,20 @@ class HandWritten:
             "INSERT OR IGNORE INTO undone SELECT v.id FROM version u JOIN version v ON v.id > u.parent AND v.id < u.id"
         )
         code = self._codes([*(NAMESPACE + each for each in _TERMS), PREFIXES["rdfs"] + "label"])
-        tick, text, retracted, superseded, forgotten, suppressed = (code[NAMESPACE + each] for each in _TERMS)
+        tick, text, forgotten, suppressed = (code[NAMESPACE + each] for each in _TERMS)
         self._label = code[PREFIXES["rdfs"] + "label"]
         live = "version NOT IN undone"
-        latest = f"""(SELECT state FROM mark WHERE record = t.s AND party = :holder AND tick <= :tick AND {live}
-            ORDER BY tick DESC, ordinal DESC LIMIT 1)"""
+        latest = f"""(SELECT state FROM holder_transition WHERE record = t.s AND agent = :holder
+            AND tick <= :tick AND {live} ORDER BY tick DESC, ordinal DESC LIMIT 1)"""
         self._admit = f"""SELECT id, reason, CASE WHEN reason IS NULL THEN (
                 SELECT term.text FROM triple x JOIN term ON term.id = -x.o WHERE x.s = r.s AND x.p = {text} AND x.{live}
             ) END FROM (SELECT term.text id, t.s, CASE
                 WHEN t.o > :tick THEN 'future'
                 WHEN EXISTS(SELECT 1 FROM mark m WHERE m.record = t.s AND m.tick <= :tick AND m.{live} AND (
-                    m.state = {retracted} OR m.state = {forgotten} AND {latest} = {forgotten}
-                    OR m.state = {superseded} AND EXISTS(
-                        SELECT 1 FROM held WHERE agent = :holder AND record = m.party AND tick <= :tick AND {live})
+                    EXISTS(SELECT 1 FROM retraction WHERE record = t.s AND tick <= :tick AND {live})
+                    OR {latest} = {forgotten}
+                    OR EXISTS(SELECT 1 FROM correction WHERE record = t.s AND tick <= :tick AND {live} AND EXISTS(
+                        SELECT 1 FROM held WHERE agent = :holder AND record = correction AND tick <= :tick AND {live}))
                 )) THEN 'inactive'
                 WHEN NOT EXISTS(SELECT 1 FROM held WHERE agent = :holder AND record = t.s AND tick <= :tick AND {live})
                     THEN 'not-held'
@@ -87,7 +88,7 @@ class HandWritten:
         self._db.close()
 
 
-_TERMS = ("tick", "text", "Retracted", "Superseded", "Forgotten", "Suppressed")
+_TERMS = ("tick", "text", "Forgotten", "Suppressed")
 
 
 def _hashes(ids):

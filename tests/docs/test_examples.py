@@ -71,7 +71,7 @@ def test_every_request_relation_and_property_is_documented():
     for op, (model, _) in OPS.items():
         for name in (op, *field_names(model) - {"op"}):
             assert re.search(rf"`{name}\??`", reference("requests.md") + reference("questions.md")), name
-    assert all(f"`{relation}(" in reference("relations.md") for relation in rulebook.PUBLIC)
+    assert all(f"`{relation}(" in reference("relations.md") for relation in rulebook.public())
     assert all(
         re.search(rf":{name}[` ]", reference("vocabulary.md")) for names in PROPERTIES.values() for name in names
     )

@@ -227,7 +227,7 @@ def test_no_connection_can_change_what_is_written(saved, world, statement):
             "UPDATE OR IGNORE held SET agent = (SELECT -id FROM term WHERE text = 'hob')",
             "held",
         ),
-        ("UPDATE tenet SET tick = tick + 1", "tenet"),
+        ("UPDATE stance_or_echo SET tick = tick + 1", "stance_or_echo"),
         ("DELETE FROM watching", "watching"),
         ("DROP TABLE mark", "mark"),
         ("INSERT INTO token(token) VALUES ('delete-all')", "token"),

@@ -13,8 +13,7 @@ from pathlib import Path
 import pytest
 
 from omnia import Game, OmniaError, World, bundled
-from omnia.datalog.parse import parse_rules
-from omnia.errors import Location
+from omnia.datalog.program import Program
 from omnia.graph import files, migrations, schema
 from omnia.knowledge.core import rulebook
 from omnia.knowledge.upkeep import derivation
@@ -201,7 +200,7 @@ def test_a_newer_file_keeps_even_the_log_that_a_crash_left(saved, omnia):
 
 def test_tables_that_other_rules_derived_are_dropped_whatever_their_names(saved):
     with closing(sqlite3.connect(saved)) as db:
-        first, second, *others = schema.DERIVED_TABLES
+        first, second, *others = derivation.tables()
         db.executescript(
             f"""ALTER TABLE {first} RENAME TO bygone; ALTER TABLE {second} ADD COLUMN more; CREATE TABLE mine(x);
             UPDATE derivation SET fingerprint = 'other', tables = '{json.dumps(["bygone", second, *others])}'"""
@@ -222,8 +221,8 @@ def test_a_file_that_another_release_writes_meanwhile_is_not_misread(saved, worl
 
 def test_the_fingerprint_follows_what_the_forward_rules_say_and_nothing_else():
     def of(text, file="a.dl"):
-        added = parse_rules(text, rulebook._vocabulary, Location(file, 1))
-        return derivation.of_rules(rulebook.assemble([*rulebook.program().all_rules, *added]))
+        added = rulebook.parse(text, file)
+        return derivation.of_rules(Program([*rulebook.program().all_rules, *added], {}))
 
     rules = "first_gain(A, A, A, 1, 1) :- odd(A). odd(A) :- triple(A, _, 7)."
     assert of(rules) == of("% Why.\nodd(B) :- triple(B, _, 7).\nfirst_gain(X, X, X, 1, 1) :- odd(X).", "b/c.dl")

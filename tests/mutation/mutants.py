@@ -65,11 +65,16 @@ def test_no_case_fails_with_every_rule(tmp_path, monkeypatch):
 
 def without(monkeypatch, rule):
     """Leave a rule out of the folder of rules that it is in."""
-    read = rulebook.read
-    monkeypatch.setattr(rulebook, "read", lambda folder="": [each for each in read(folder) if each.where != rule.where])
+    with_folder = rulebook.with_folder
+
+    def lacking(*args):
+        whole = with_folder(*args)
+        return Without(next((each for each in whole.all_rules if each.where == rule.where), _NO_RULE), whole)
+
+    monkeypatch.setattr(rulebook, "with_folder", lacking)
 
 
-@pytest.mark.parametrize("rule", rulebook.read("why"), ids=_name)
+@pytest.mark.parametrize("rule", rulebook.read("author/why"), ids=_name)
 def test_a_proof_fails_without_it(rule, tmp_path, monkeypatch):
     rulebook.constants()
     without(monkeypatch, rule)
@@ -80,7 +85,7 @@ def test_a_proof_fails_without_it(rule, tmp_path, monkeypatch):
 _worlds = deque(TABLE)
 
 
-@pytest.mark.parametrize("rule", rulebook.read("validation"), ids=_name)
+@pytest.mark.parametrize("rule", rulebook.read("author/validation"), ids=_name)
 def test_a_finding_is_wrong_without_it(rule, tmp_path, monkeypatch):
     whole = inspection.program()
     missing = next(each for each in whole.all_rules if each.where == rule.where)

@@ -23,12 +23,12 @@ class _Kept(NamedTuple):
 
 
 def _kept(session: Session, tick: int, agent: Name) -> list[_Kept]:
-    (rows,) = session.solve(tick, "keeps", viewer=[(session.terms.code(agent),)])
+    (rows,) = session.solve(tick, "retains", viewer=[(session.terms.code(agent),)])
     asked = [(holder, record) for holder, record in rows]
     gained = [(record, gain) for (_, record), each in gains(session, tick, asked).items() for gain in each]
     cells = chain_cells(session, (gain.claim for _, gain in gained if gain.claim))
-    shelved, upheld = session.solve(tick, "shelved", "upheld", asked=asked, link=cells)
-    aside = {record: cast(Status, session.terms.value(status)) for _, record, status in shelved}
+    set_aside, upheld = session.solve(tick, "set_aside", "upheld", asked=asked, link=cells)
+    aside = {record: cast(Status, session.terms.value(status)) for _, record, status in set_aside}
     current = {None, *claims.load(session.store, [claim for _, claim in upheld]).values()}
     return [
         _Kept(record, gain, aside.get(record, "current" if gain.claim in current else "outdated"))

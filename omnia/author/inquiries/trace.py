@@ -38,7 +38,7 @@ class _Paths:
         (hearsay,) = session.solve(tick, "hearsay", asked=starts)
         self._sources = {telling: (teller, source) for telling, teller, source in hearsay}
         asked = {*starts, *self._sources.values()}
-        (twisted,) = session.solve(tick, "twisted", asked=asked)
+        (twisted,) = session.solve(tick, "twist", asked=asked)
         self._twists = {telling: session.terms.value(twist) for telling, twist in twisted}
         self._gains = gains(session, tick, asked)
         self._narration = Narration(session, tick)

@@ -73,7 +73,7 @@ def _check_names(session: Session, rules: Sequence[Rule]) -> None:
     """A misspelt id would quietly match nothing, so one that no version has ever had is an error."""
     for rule in rules:
         for atom in (
-            atom for atom, _ in atoms(rule.body) if atom.relation in rulebook.PUBLIC and atom.relation != "triple"
+            atom for atom, _ in atoms(rule.body) if atom.relation in rulebook.public() and atom.relation != "triple"
         ):
             for name in (arg.value for arg in atom.args if isinstance(arg, Const) and isinstance(arg.value, Name)):
                 if not hints.is_known(session, name):

@@ -22,7 +22,7 @@ _CLAIMED_AS = {"missed": O.denial, "heard": O.says}
 def held_triples(reader: Reader) -> list[Triple]:
     """Sorted by value, since the order in which they were written is not hers to know."""
     session = reader.session
-    (kept,) = session.solve(reader.tick, "keeps", viewer=[(reader.code,)])
+    (kept,) = session.solve(reader.tick, "retains", viewer=[(reader.code,)])
     readings, _ = reader.read([record for _, record in kept])
     gained = gains(session, reader.tick, reader.asking(readings))
     names = cast(dict[int, Name], session.terms.values(readings))

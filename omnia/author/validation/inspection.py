@@ -6,7 +6,6 @@ from collections.abc import Collection
 from typing import Any, Literal, NamedTuple, cast
 
 from omnia.datalog.program import Program
-from omnia.datalog.sources import Given
 from omnia.errors import Location
 from omnia.graph.vocabulary import O, spelt
 from omnia.knowledge import claims
@@ -20,17 +19,6 @@ WARNINGS = (
     *("unlearnable-secret", "spelt-out-name", "broken-mention", "label-tells-more"),
     *("unperceived-event", "unreached-place", "ambiguous-order"),
     *("no-kind", "two-namespaces", "loose-name", "unasked-head"),
-)
-_GIVEN = {
-    "spells": Given(3),  # Node, Stranger, Name: a text of the node has the name in plain words
-    "names": Given(2),  # Record, Entity: its label or its text names it, by a mention or in plain words
-    "recounts": Given(2),  # Event, Claim: its label has the claim's words
-    "observed": Given(4, frozenset({2})),  # Expectation, Claim, Tick, Verdict
-}
-_TABLED = (
-    *("uses", "ever_held", "ever_taken", "exposed", "exposing", "room", "boxed"),
-    *("staged", "sets", "frequents", "upsets", "expects", "touches", "turning", "gained_at"),
-    "wore",
 )
 
 
@@ -59,7 +47,7 @@ class Validation(Reply):
 
 @functools.cache
 def program() -> Program:
-    return rulebook.with_folder("validation", _GIVEN, _TABLED)
+    return rulebook.with_folder("author/validation")
 
 
 class Inspection:

@@ -10,44 +10,36 @@ from omnia.datalog.program import own
 from omnia.datalog.syntax import Atom, Compare, Const, Not, Rule, Term, Var, atoms, constants
 from omnia.errors import Location, brief, did_you_mean
 from omnia.graph.vocabulary import O, spelt
-from omnia.knowledge.core import own_rules, wording
+from omnia.knowledge.core import own_rules, rulebook, wording
 from omnia.knowledge.core.catalog import ENTITY, FIGURE, RECORD, with_article
 from omnia.values import PREFIXES, Name, Truth, Value, name_of, to_json
 
 Sorts = tuple[str, ...]
 
-_AGENT, _FACT, _PREDICATE, _NUMBER, _TRUE = ("agent",), ("fact",), ("predicate",), ("number",), ("true",)
+_PREDICATE, _TRUE = ("predicate",), ("true",)
 _VALUE = ("text", "number", "true", "false")
 _HELD = (*RECORD, "feeling")
-_PARTY = (*FIGURE, "thing")
 _ANY: Sorts = ()
-# A claim's object is whatever its predicate takes.
-_CLAIM = (ENTITY, _PREDICATE, _ANY)
 _TAKES: dict[Value, Sorts] = {O.Entity: ENTITY, O.Value: _VALUE, O.Nothing: _TRUE}
 _CALLED = {ENTITY: "an entity", _HELD: "a record", _VALUE: "a value", _TRUE: "true", ("false",): "false"}
 
-HEADS: dict[str, tuple[Sorts, ...]] = {
-    **dict.fromkeys(("entitled", "discoverable"), (_AGENT, _FACT)),
-    **dict.fromkeys(("goal", "whim", "forbidden"), (_AGENT, _ANY)),
-    **dict.fromkeys(("uncut", "discreet"), (_AGENT,)),
-    "problem": (_ANY, _ANY),
-    "released": (("guard",), FIGURE),
-    "permitted": (_AGENT, ENTITY, _PREDICATE),
-    "routine": (_AGENT, ("place",)),
+# What an argument may be, by its name in a declaration. A claim's object is whatever its predicate takes.
+_SORTS: dict[str, Sorts] = {
+    **{name: (name.lower(),) for name in ("Agent", "Fact", "Event", "Telling", "Guard", "Place")},
+    **dict.fromkeys(("Tick", "Hour"), ("number",)),
+    **dict.fromkeys(("S", "Thing"), ENTITY),
+    **dict.fromkeys(("Listener", "Figure"), FIGURE),
+    **dict.fromkeys(("From", "To"), (*FIGURE, "thing")),
+    **dict.fromkeys(("O", "Subject", "Message", "Text"), _ANY),
+    "P": _PREDICATE,
+    "Record": _HELD,
 }
-GIVEN: dict[str, tuple[Sorts, ...]] = {
-    **dict.fromkeys(("now", "hour"), (_NUMBER,)),
-    **dict.fromkeys(("believes", "sets", "unsets"), (_AGENT, *_CLAIM)),
-    **dict.fromkeys(("may_know", "suppressed", "future"), (_AGENT, _HELD)),
-    "triple": (_ANY, _ANY, _ANY),
-    "fact": (_FACT, *_CLAIM),
-    "canon": _CLAIM,
-    "witnessed": (_AGENT, ("event",)),
-    "transmitted": (_PARTY, _PARTY, ("telling",)),
-    "listening": (_AGENT, FIGURE),
-    "handles": (FIGURE, ENTITY),
-}
-_WITH_MENTIONS = ("goal", "whim", "forbidden")
+_OWN = rulebook.declared("own").values()
+_PUBLIC = [rulebook.declared(*rulebook.CORE)[name] for name in rulebook.public() if name != "triple"]
+HEADS = {each.name: tuple(_SORTS[arg] for arg in each.args) for each in _OWN if each.is_("head")}
+# The graph's triples are not claims, so they may hold anything.
+GIVEN = {each.name: tuple(_SORTS[arg] for arg in each.args) for each in (*_PUBLIC, *_OWN) if not each.is_("head")}
+_WITH_MENTIONS = [each.name for each in _OWN if each.is_("play") and each.args[-1] in ("Text", "Message")]
 # How like a meaningful head's name another must be: if its arguments would fit that head, and whatever they are.
 _NEAR, _VERY_NEAR = 0.75, 0.9
 

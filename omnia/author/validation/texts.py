@@ -116,7 +116,7 @@ def _spelt_out_names(world: Inspection, entities: dict[Name, Entry], texts: list
 
 
 def _labels_that_tell_more(world: Inspection, entities: dict[Name, Entry]) -> Iterator[Flaw]:
-    exposed = world.rows("exposed")
+    exposed = world.rows("opened_unseen")
     labels = dict(_texts(world, {event for _, event, _ in exposed}, LABEL))
     if not labels:
         return

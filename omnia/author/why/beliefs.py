@@ -10,6 +10,7 @@ from omnia.author.why.replies import Step
 from omnia.datalog.proof_search import Attempt, Values
 from omnia.graph.vocabulary import O
 from omnia.knowledge.claims import Claim, chain_node, links
+from omnia.knowledge.core import rulebook
 from omnia.values import Name, Truth, Value, from_json
 
 _OUTCOMES = {
@@ -18,7 +19,9 @@ _OUTCOMES = {
     "withheld": "{who} has suppressed {claim}",
     "future": "{who} does not yet hold {claim}",
 }
-_DOUBTED, _IN_VIEW = 0, 3
+_DOUBTED, _IN_VIEW = rulebook.constant("tier:doubted"), rulebook.constant("tier:in-view")
+# The number under which the one claim is put to the rules.
+_ITEM = 0
 _MOST_OUTRANKED = 2
 
 
@@ -53,19 +56,19 @@ class Mind:
                 claim._replace(subject=cast(Name, claim.object), predicate=cast(Name, other), object=claim.subject)
                 for _, other in case.now.rows("converse", claim.predicate, None)
             ]
-        claimed = (0, *self._mind, *self._key, self._sign)
+        claimed = (_ITEM, *self._mind, *self._key, self._sign)
         self._rules = case.rules_at(case.tick, claimed=[claimed], link=links(claim.believers))
 
     def judgement(self) -> str:
-        return str(self._rules.rows("judgement", 0, None)[0][1])
+        return str(self._rules.rows("judgement", _ITEM, None)[0][1])
 
     def explain(self) -> tuple[str, Step]:
         case, rules, claim = self._case, self._rules, self._claim
-        verdict = str(rules.rows("verdict", 0, None)[0][1])
+        verdict = str(rules.rows("verdict", _ITEM, None)[0][1])
         key = *self._mind, *self._key
-        rule = rules.derive("opinion", *key, self._sign, verdict)
+        rule = rules.derive("opinion", *key, None)
         if rule is None:
-            rule = rules.derive("fits", 0, *key, self._sign, rules.rows("step", None, verdict)[0][0])
+            rule = rules.derive("fits", _ITEM, rules.rows("step", None, verdict)[0][0])
         deciding, template = None, _OUTCOMES.get(verdict, "{who} does not hold {claim}")
         if rule and rule.premise("on_key"):
             deciding = self._best(*self._key)
@@ -117,7 +120,7 @@ class Mind:
                 if who not in taken:
                     origin = twin._origin(cast(Entry, twin._best(*twin._key)))
                     text = f"{self._who} holds {case.quoted(other)}, but {apart}"
-                    steps.append(case.step(False, text, case.rule("unmasks", None, None, None), None, origin))
+                    steps.append(case.step(False, text, case.rule("unmasks"), None, origin))
             elif events := [offer for offer in twin._offers(()) if case.sort(offer[0]) == "event"]:
                 hers = {entry.record for entry in twin._entries(*twin._key)}
                 if missed := [offer for offer in events if offer[0] not in hers]:
@@ -165,8 +168,9 @@ class Mind:
         case, gain = self._case, self._gain(entry)
         steps = [records.gained(case, gain), *records.recall(case, self._agent, entry.record)]
         attempt = self._rules.derive("entry", *self._mind, *entry)
-        guise, who = (attempt.premise("tenet") or (0, 0))[-2:] if attempt else (0, 0)
-        if guise:
+        stored = attempt.premise("stance_or_echo") if attempt else None
+        if stored and stored[-1] != rulebook.constant("echo:none"):
+            guise, who = stored[-2:]
             text = f"{self._who} takes {case.name(guise)} for {case.name(who)}, so what goes for one goes for both"
             steps.append(case.step(True, text, attempt, entry.record))
         if attempt and attempt.premise("common"):
@@ -182,7 +186,7 @@ class Mind:
             return self._origin(entry)
         only = ", which rules out any other" if entry.question == O.Which else ""
         text = f"{self._who} holds {self._said(entry)}{only}"
-        return [self._case.step(True, text, self._case.rule("current", *[None] * 7), None, self._origin(entry))]
+        return [self._case.step(True, text, self._case.rule("current"), None, self._origin(entry))]
 
     def _outranked(self, winner: Entry) -> list[Step]:
         """The latest of her claims that would say otherwise."""
@@ -194,7 +198,7 @@ class Mind:
         for entry in sorted(rivals, key=lambda entry: (-entry.tick, -entry.order)):
             if entry.tier != _DOUBTED and self._rules.rows("available", *self._mind, *entry[:3], *entry[4:7]):
                 text = f"that outranks {self._said(entry)}, from {case.record(entry.record)}, {_why(winner, entry)}"
-                steps.append(case.step(True, text, case.rule("best", *[None] * 7), entry.record))
+                steps.append(case.step(True, text, case.rule("best"), entry.record))
                 if len(steps) == _MOST_OUTRANKED:
                     break
         return steps
@@ -203,7 +207,7 @@ class Mind:
         """Why an entry of hers is not current."""
         case, way = self._case, records.way_in_words(self._case, self._gain(entry))
         if entry.tick > case.tick:
-            return case.step(False, f"that comes later: {way}", case.rule("available", *[None] * 8), entry.record)
+            return case.step(False, f"that comes later: {way}", case.rule("available"), entry.record)
         origin = self._origin(entry)
         if lapse := records.lapse(case, self._agent, entry.record):
             return lapse.model_copy(update={"children": [*origin, *lapse.children]})
@@ -217,7 +221,7 @@ class Mind:
             return case.step(False, "it is not current", None, entry.record, origin)
         text = f"{self._who} has it, but {self._said(rival)} displaces it, {_why(rival, entry)}"
         origin += [] if deciding and deciding.record == rival.record else self._origin(rival)
-        return case.step(False, text, case.rule("best", *[None] * 7), entry.record, origin)
+        return case.step(False, text, case.rule("best"), entry.record, origin)
 
     def _offers(self, believers: tuple[Name, ...]) -> list[tuple[Name, Value]]:
         """The records so far that state it of these believers, latest first, each with the sense that it needs."""

@@ -30,10 +30,7 @@ _MADE_UP_ID = re.compile(r"(fact|holding|telling|event)-[0-9a-f]{12,16}(-\d+)?")
 
 
 def _retracing(program: Program) -> Program:
-    added = rulebook.read("why")
-    replaced = {rule.head.relation for rule in added} & program.sources.keys()
-    sources = {name: source for name, source in program.sources.items() if name not in replaced}
-    return Program([*program.all_rules, *added], sources, program.tabled, program.rare | replaced)
+    return rulebook.with_folder("author/why", program)
 
 
 def listed(words: Iterable[str], joint: str = "and") -> str:
@@ -154,7 +151,7 @@ class Case:
         )
 
     def rule(self, relation: str, *pattern: Value | None) -> Rule | None:
-        """The first rule that could give such a row, to cite where none is given."""
+        """The first rule that could give such a row, or any row, to cite where none is given."""
         return next(iter(self.now.rules_for(relation, *pattern)), None)
 
     def left_out(self, holds: bool, what: str) -> Step:

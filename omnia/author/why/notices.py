@@ -75,7 +75,7 @@ def sighted(case: Case, agent: Value, fact: Value, notice: Name) -> list[Step]:
     if subject == agent:
         return [case.step(True, f"it is public, and about {case.name(agent)}", beholding)]
     where = [whereabouts(case, rules, agent)]
-    if lying := beholding.premise("lies"):
+    if lying := beholding.premise("lies_openly"):
         where = [*(where if lying[1] != agent else ()), whereabouts(case, rules, subject)]
     text = f"it is public, and {case.name(agent)} could see {case.name(subject)}"
     return [case.step(True, text, beholding, None, where)]
@@ -147,7 +147,7 @@ def _unseen(case: Case, rules: Search, agent: Value, fact: Value) -> list[Step]:
         return [hindrance]
     if case.session.guises and (worn := rules.rows("wears", subject, None)):
         text = f"it is public, but {case.name(subject)} is disguised, so others see only {case.name(worn[0][1])}"
-        return [case.step(False, text, case.rule("lies", None, None))]
+        return [case.step(False, text, case.rule("lies_openly"))]
     where = [whereabouts(case, rules, agent)]
     if case.sort(subject) not in ("place", "portal"):
         also = ""
@@ -158,7 +158,7 @@ def _unseen(case: Case, rules: Search, agent: Value, fact: Value) -> list[Step]:
                 also = ": what is inside a thing, or carried by another, is out of view"
         where.append(whereabouts(case, rules, subject, holds=False, also=also))
     text = f"it is public, but {who} could not see {case.name(subject)}"
-    return [case.step(False, text, case.rule("visible", None, None, None), None, where)]
+    return [case.step(False, text, case.rule("visible"), None, where)]
 
 
 def _too_late(case: Case, text: str) -> Step:

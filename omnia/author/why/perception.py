@@ -8,6 +8,7 @@ from omnia.author.why.case import Case, listed
 from omnia.author.why.replies import Step
 from omnia.datalog.proof_search import Search
 from omnia.graph.vocabulary import O
+from omnia.knowledge.core import rulebook
 from omnia.knowledge.core.reach import SHOUT_GAIN, portal_map, reach_of
 from omnia.values import Name, Truth, Value
 
@@ -24,8 +25,8 @@ def whereabouts(case: Case, rules: Search, thing: Value, *, holds: bool = True, 
     """Where canon puts something, out to the first place."""
     facts: dict[Value, Value] = {}
     inner = thing
-    while case.sort(inner) != "place" and (rows := rules.rows("fact", None, inner, O.located_in, None)):
-        if (inner := rows[0][3]) in facts:
+    while rows := rules.rows("inside", None, inner, None):
+        if (inner := rows[0][2]) in facts:
             break
         facts[inner] = rows[0][0]
     where = ", ".join(_at(case, each) for each in facts)
@@ -117,13 +118,13 @@ class Scene:
             return [case.step(False, "no portals lead from the one to the other", rule)]
         strength, who = _strength(legs, gain), case.name(agent)
         signal = f"the {'shout' if gain > 1 else word}"
-        is_clear, opened = self._is_clear(strength), self._route(place, word, ())
+        is_clear, opened = _is_clear(strength), self._route(place, word, ())
         shut = [] if is_clear else self._to_open(place, word, gain, closed, opened)
         if not is_clear and not shut and not _strength(opened, gain):
             portal, leg = next((portal, leg) for portal, leg in opened if not leg.passes)
             fault = "is one-way, and leads the other way" if leg.backwards else f"passes no {word}"
             return [case.step(False, f"{case.name(portal)} {fault}", rule)]
-        is_faint = self._reaches("faint_from", strength)
+        is_faint = _reaches("strength:faint", strength)
         outcome = "clear" if is_clear else "too faint to make out" if is_faint else "too weak to notice"
         through = f"through {listed(case.name(portal) for portal, _ in legs)}"
         result = f"{signal} {reached} {who} at {strength:.3g}: {outcome}"
@@ -150,21 +151,15 @@ class Scene:
         details += [case.step(True, "a shout doubles sound", None, self._event)] if gain > 1 else []
         return [case.step(is_clear, text, rule, closed[shut[0]] if shut else None, details)]
 
-    def _is_clear(self, strength: float) -> bool:
-        return self._reaches("clear_from", strength)
-
-    def _reaches(self, threshold: str, strength: float) -> bool:
-        return round(100 * strength, 7) >= cast(int, self._rules.rows(threshold, None)[0][0])
-
     def _to_open(
         self, place: Value, word: "Sense", gain: float, closed: Collection[Value], opened: "Route"
     ) -> list[Value]:
         """Closed portals whose opening would have made it clear, with none to spare. Empty if no opening would."""
 
         def is_enough(portals: Collection[Value]) -> bool:
-            return self._is_clear(_strength(self._route(place, word, set(closed).difference(portals)), gain))
+            return _is_clear(_strength(self._route(place, word, set(closed).difference(portals)), gain))
 
-        needed = [portal for portal, _ in opened if portal in closed] if self._is_clear(_strength(opened, gain)) else []
+        needed = [portal for portal, _ in opened if portal in closed] if _is_clear(_strength(opened, gain)) else []
         for portal in list(needed):
             if is_enough(rest := [each for each in needed if each != portal]):
                 needed = rest
@@ -184,6 +179,14 @@ class Scene:
 
 def _strength(route: "Route", gain: float) -> float:
     return min(1, gain * math.prod(leg.passes for _, leg in route))
+
+
+def _reaches(threshold: str, strength: float) -> bool:
+    return round(strength * rulebook.constant("strength:full"), 7) >= rulebook.constant(threshold)
+
+
+def _is_clear(strength: float) -> bool:
+    return _reaches("strength:clear", strength)
 
 
 def _failing(step: Step) -> Step:

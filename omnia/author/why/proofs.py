@@ -40,7 +40,7 @@ def as_claim(case: Case, subject: Value | None, predicate: Value | None, value: 
 class Derivation:
     def __init__(self, case: Case, search: Search, phrase: Phrase | None = None) -> None:
         self._case, self._search, self._phrase = case, search, phrase
-        self._prover = Prover(search, rulebook.PUBLIC, depth=min(MOST_DEPTH, case.session.limits.rounds))
+        self._prover = Prover(search, rulebook.public(), depth=min(MOST_DEPTH, case.session.limits.rounds))
 
     def prove(self, atom: Atom, holds: bool) -> Proof:
         return self._prover.prove(atom, holds)

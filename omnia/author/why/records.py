@@ -6,7 +6,7 @@ from omnia.author.why import notices
 from omnia.author.why.case import Case, listed
 from omnia.author.why.perception import VERBS, Scene
 from omnia.author.why.replies import Step
-from omnia.datalog.proof_search import Search
+from omnia.datalog.proof_search import Search, Values
 from omnia.graph.vocabulary import O
 from omnia.knowledge.core import rulebook
 from omnia.knowledge.read.reader import Reader
@@ -55,7 +55,7 @@ def forward(case: Case, agent: Value, record: Value, order: int) -> tuple[Search
     """The forward rules, given as new the node that a stored row came from, and that node if it is a notice."""
     sort = str(case.sort(record))
     if sort != "fact" or agent == O.Narrator:
-        return case.rules_at(case.tick, None, **{rulebook.NEW[sort]: [(record,)]}), None
+        return case.rules_at(case.tick, None, **{rulebook.new_nodes()[sort]: [(record,)]}), None
     notice = cast(Name, case.now.rows("notice_behind", None, agent, record, order)[0][0])
     return case.rules_at(case.tick, new_notice=[(notice,)]), notice
 
@@ -133,36 +133,39 @@ def lapse(case: Case, agent: Value, record: Value) -> Step | None:
     outer = case.now.derive("inactive", agent, record) or case.now.derive("repressed", agent, record)
     if outer is None:
         return None
-    if shaken := outer.premise("mark"):
+    if shaken := outer.premise("shaken"):
         source = cast(Name, shaken[1])
         text = f"{case.record(record)} is a summary that rests on {case.record(source)}, and lapses with it"
         return case.step(False, text, outer, record, filter(None, [lapse(case, agent, source)]))
     attempt = case.now.derive("struck", agent, record) or outer
-    marked, who, what = attempt.premise("marked"), case.name(agent), case.record(record)
-    _, party, state = marked or (None, agent, cast(tuple[Value, ...], attempt.premise("latest_transition"))[2])
-    marks = _marks(case, record, party, state)
-    party, tick, node = marks[0 if marked else -1]
-    if state == O.Superseded:
-        text = f"{what} was superseded at tick {tick} by {case.record(party)}"
+    who, what = case.name(agent), case.record(record)
+    if superseded := attempt.premise("superseded"):
+        rows = case.now.rows("correction", record, superseded[1], None, None)
+        party, (tick, node) = min(rows, key=lambda row: row[-2:])[1], _so_far(case, rows)[0]
         correction = [gained(case, each) for each in gains(case, agent, party)[:1] if agent != O.Narrator]
-        return case.step(False, text, attempt, node, correction)
-    verbs: dict[Value | None, str] = {O.Retracted: f"{what} was retracted", O.Forgotten: f"{who} forgot {what}"}
-    text = f"{verbs.get(state, f'{who} suppressed {what}')} {'from the start' if node == record else f'at tick {tick}'}"
-    return case.step(False, text, attempt, node)
+        return case.step(
+            False, f"{what} was superseded at tick {tick} by {case.record(party)}", attempt, node, correction
+        )
+    if latest := attempt.premise("latest_transition"):
+        tick, node = _so_far(case, case.now.rows("holder_transition", record, agent, latest[2], None, None))[-1]
+        text = f"{who} {'forgot' if latest[2] == O.Forgotten else 'suppressed'} {what}"
+    else:
+        tick, node = _so_far(case, case.now.rows("retraction", record, None, None))[0]
+        text = f"{what} was retracted"
+    return case.step(False, f"{text} {'from the start' if node == record else f'at tick {tick}'}", attempt, node)
 
 
 def recall(case: Case, agent: Value, record: Value) -> list[Step]:
     if not (attempt := case.now.derive("latest_transition", agent, record, O.Recalled)):
         return []
-    _, tick, node = _marks(case, record, agent, O.Recalled)[-1]
+    tick, node = _so_far(case, case.now.rows("holder_transition", record, agent, O.Recalled, None, None))[-1]
     return [case.step(True, f"{case.name(agent)} recalled {case.record(record)} at tick {tick}", attempt, node)]
 
 
-def _marks(case: Case, record: Value, party: Value | None, state: Value | None) -> list[tuple[Value, int, Value]]:
-    """The party, the tick and the node of each such mark so far, earliest first."""
-    rows = sorted(case.now.rows("mark", record, party, state, None, None), key=lambda row: row[3:])
-    rows = [row for row in rows if cast(int, row[3]) <= case.tick]
-    return [(row[1], cast(int, row[3]), case.session.store.subjects(O.order, row[4])[0]) for row in rows]
+def _so_far(case: Case, transitions: list[Values]) -> list[tuple[int, Value]]:
+    """The tick and the node of each, earliest first. Their rows end in a tick and an order."""
+    dates = sorted(cast(tuple[int, int], row[-2:]) for row in transitions)
+    return [(tick, case.session.store.subjects(O.order, order)[0]) for tick, order in dates if tick <= case.tick]
 
 
 def unperceived(case: Case, agent: Value, event: Name, sense: Value, lead: str = "") -> Step:
@@ -195,7 +198,7 @@ def _lacking(case: Case, agent: Value, record: Name) -> list[Step]:
         steps = [unperceived(case, agent, record, sense) for sense in (O.Sight, O.Sound)]
     else:
         steps = [unperceived(case, agent, record, O.Sight), case.step(False, "nothing was said in it to hear")]
-    holdings, rule = [row[2] for row in case.now.rows("opens", agent, record, None)], case.rule("opened", None, None)
+    holdings, rule = [row[2] for row in case.now.rows("opens", agent, record, None)], case.rule("opened")
 
     def shut(holding: Value) -> Step:
         text = f"{who} witnessed it in {case.record(holding)}, which is not available"
@@ -224,7 +227,7 @@ def explain_record(case: Case, holder: str | None, record: Name) -> tuple[str, S
         children = [*_having(case, agent, record), *recall(case, agent, record)]
         if reader.is_narrator:
             text = f"it dates from tick {case.tick_of(record)}, and is neither retracted nor superseded"
-            children = [case.step(True, text, case.rule("refusal", None, None), record)]
+            children = [case.step(True, text, case.rule("refusal"), record)]
     else:
         rule = rules.derive("objection", agent, record, rules.rows("reason", None, verdict)[0][0])
         if verdict == "future":

@@ -34,7 +34,7 @@ _LONGEST_ID = 200
 
 def opened(path: Path, engine: EngineName, limits: Limits) -> Session:
     facts = file.read(path)
-    first = declare.built_in(), rulebook.constants(), derivation.fingerprint()
+    first = declare.built_in(), rulebook.constants(), derivation.layout()
     store = Store.create(files.in_memory(), str(path), DEFAULT_NAMESPACE, *first)
     session = Session(store, engine, limits)
     for request in _requests(facts):

@@ -175,7 +175,7 @@ class Source:
             error.finding = "bad-rule"
             self.report.add(error)
             return False
-        for atom in (atom for rule in rules for atom, _ in atoms(rule.body) if atom.relation in rulebook.PUBLIC):
+        for atom in (atom for rule in rules for atom, _ in atoms(rule.body) if atom.relation in rulebook.public()):
             for name in (arg.value for arg in atom.args if isinstance(arg, Const) and isinstance(arg.value, Name)):
                 if is_local(name) and name not in document.subjects:
                     ids = [each.id for each in document.subjects if isinstance(each, Name)]

@@ -17,20 +17,6 @@ from omnia.knowledge.core import rulebook
 from omnia.knowledge.core.session import Session
 from omnia.values import BUILT_IN_IDS, PREFIXES, Name, name_of
 
-_MEANINGFUL_HEADS = {"entitled": 2, "problem": 2}
-# What play tells a world's rules, and what it asks them. A query may use these names for relations of its own.
-_SCENE = {"listening": 2, "handles": 2, "sets": 4, "unsets": 4, "hour": 1}
-_RULINGS = {
-    "released": 2,
-    "forbidden": 2,
-    "permitted": 3,
-    "discoverable": 2,
-    "uncut": 1,
-    "goal": 2,
-    "whim": 2,
-    "routine": 2,
-    "discreet": 1,
-}
 _GROUNDS_OF_ENTITLEMENT = ("fact", "canon")
 REQUEST_RULES = Location("rules", 1)
 
@@ -38,6 +24,11 @@ REQUEST_RULES = Location("rules", 1)
 class _Stored(NamedTuple):
     rules: list[Rule]
     program: Program
+
+
+def arities(kind: str) -> dict[str, int]:
+    """Of the relations of one kind in rules/own/: what is asked of a world's rules, or given to them."""
+    return {name: len(each.args) for name, each in rulebook.declared("own").items() if each.kind == kind}
 
 
 def resolver(namespace: str) -> Resolve:
@@ -80,13 +71,13 @@ def _placed(rule: Rule, provenance: object) -> Rule:
 
 def _program(session: Session, rules: Sequence[Rule]) -> Program:
     for rule in rules:
-        if rule.head.relation in rulebook.PUBLIC:
+        if rule.head.relation in rulebook.public():
             raise OmniaError(
                 "invalid", f"{rule.head.relation} is the engine's to define. Give yours another name.", rule.where
             )
     heads = {rule.head.relation for rule in rules}
-    scene = {name: arity for name, arity in _SCENE.items() if name not in heads}
-    return session.program.extended(rules, rulebook.PUBLIC, _MEANINGFUL_HEADS | scene)
+    scene = {name: arity for name, arity in arities("given").items() if name not in heads}
+    return session.program.extended(rules, rulebook.public(), arities("head") | scene)
 
 
 def check_addition(session: Session, text: str) -> None:
@@ -98,7 +89,7 @@ def check_addition(session: Session, text: str) -> None:
     grounds = {relation for group in analysis.components(uses, ["entitled"]) for relation in group}
     for rule in (rule for rule in rules if rule.head.relation in grounds):
         for atom, _ in atoms(rule.body):
-            if atom.relation in rulebook.PUBLIC and atom.relation not in _GROUNDS_OF_ENTITLEMENT:
+            if atom.relation in rulebook.public() and atom.relation not in _GROUNDS_OF_ENTITLEMENT:
                 problem = f"entitled may rest only on fact and canon, not on {atom.relation}. Say it with a Fact."
                 raise OmniaError("invalid", problem, Location(rule.where.file, atom.line))
 
@@ -125,13 +116,13 @@ def entitlements(session: Session) -> list[Row]:
 def check_rulings(session: Session) -> None:
     """Raise unless play can ask each of its heads that the world defines."""
     program = world_program(session)
-    for ruling in (each for each in _RULINGS if program.defines(own(each))):
+    for ruling in (each for each in arities("head play") if program.defines(own(each))):
         _check_arity(program, ruling)
 
 
 def _check_arity(program: Program, ruling: str) -> None:
-    if program.arity(own(ruling)) != _RULINGS[ruling]:
-        problem = f"play asks {ruling} with {_RULINGS[ruling]} arguments. Give it that many, or another name."
+    if program.arity(own(ruling)) != (arity := len(rulebook.declared("own")[ruling].args)):
+        problem = f"play asks {ruling} with {arity} arguments. Give it that many, or another name."
         raise OmniaError("invalid", problem, program.rules[own(ruling)][0].where)
 
 

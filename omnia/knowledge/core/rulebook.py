@@ -1,110 +1,125 @@
-"""The rules in `rules/` as one program: what each relation without rules stands for, and how to evaluate the rest."""
+"""The files in `rules/` as programs. All that Python knows of a relation, it reads from its declaration there."""
 
 import functools
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from omnia import bundled
-from omnia.datalog import analysis, syntax
+from omnia.datalog import declarations, syntax
+from omnia.datalog.declarations import Declaration, RuleFile
 from omnia.datalog.parse import parse_rules
 from omnia.datalog.program import Program
 from omnia.datalog.sources import Given, Index, Setting, Source, Stored
 from omnia.datalog.syntax import Rule
-from omnia.errors import Location
+from omnia.errors import Location, OmniaError
 from omnia.graph import schema
 from omnia.graph.vocabulary import LABEL, O
 from omnia.values import PREFIXES, Name, Value, sort_key
 
-PUBLIC = (
-    *("now", "triple", "fact", "canon", "believes"),
-    *("may_know", "witnessed", "transmitted", "suppressed", "future"),
-)
-
-# The nodes of one write, by class.
-NEW = {
-    sort: f"new_{sort}"
-    for sort in ("agent", "place", "fact", "holding", "telling", "event", "transition", "notice", "feeling")
-}
-
-_GIVEN = {
-    **dict.fromkeys(NEW.values(), Given(1)),
-    "present": Given(0),
-    "converse": Given(2),  # P, Q: the o:inverse of each other. Given, so that worlds with none pay nothing
-    "guise": Given(1),  # each o:Guise, given for the same reason
-    "rose": Given(5),  # Fact, S, P, O, Sign: it has become current
-    "fell": Given(5),  # the same: it is current no longer
-    "claimant": Given(2),  # Agent, Fact: the world's own rules entitle her to it
-    "happening": Given(1),  # Event
-    "nearby": Given(1),  # Portal
-    "reach": Given(3, frozenset({2})),  # Space, Sense, Strength
-    "asked": Given(2),  # Agent, Record
-    "mentioned": Given(2),  # Agent, Entity
-    "viewer": Given(1),  # Agent
-    "claimed": Given(7),  # Item, Agent, Chain, S, P, O, Sign
-    "link": Given(3),  # Chain, its first Agent, the Rest
-    "listening": Given(2),  # Agent, Listener
-    "released": Given(2),  # Guard, Listener: by the world's own rules
-    "shut": Given(1),  # Guard
-    "as_one": Given(2),  # a guise and whom she takes it for, either way round
-    "excludes": Given(2),  # Agent, Classification
-    "barred": Given(1),  # Record: the caller has given it a classification that is excluded
-    "screened": Given(2),  # Agent, Record
-    "lost": Given(2),  # Agent, Record
-    "glossed": Given(2),  # Record, Entity
-    "span": Given(3, frozenset({1, 2})),  # Agent, Since, Until
-    "horizon": Given(3, frozenset({2})),  # Agent, Moment, Turn
-}
-
-# Hints for the engines, which change no answer. These are few rows, used several times in one run.
-_TABLED = (
-    *("gain", "takes", "unsettled", "settled", "accounts_for", "guess", "to_echo"),
-    *("at_scene", "receives", "stirred", "reviewed", "sees", "loses", "owed"),
-    *("question", "on_key", "on_slot", "verdict", "judged", "outdated", "secret", "heading", "heard_of"),
-)
-_RARE = ("lapse", "inactive", "withheld", "displaced_turned", "same", "unmasks", "disguised", "moot")
+# The folders that every world needs. The others are loaded where they are used.
+CORE = ("base", "write", "read", "features", "author")
 
 
-def _stored(table: schema.Table) -> Stored:
-    columns = table.columns
-    indexes = tuple(
-        Index(name, tuple(map(columns.index, key.replace("|", "").split())), key.split().index("|"))
-        for name, key in zip(table.index_names, table.keys, strict=True)
-    )
-    naturals = frozenset(n for n, column in enumerate(columns) if column in schema.NATURAL_COLUMNS)
-    return Stored(table.name, tuple(columns), indexes, naturals, schema.VISIBLE if table.versioned else "")
-
-
-def _vocabulary(token: str) -> Name:
-    prefix, _, local = token.partition(":")
-    return Name(PREFIXES[prefix] + local)
-
-
-def read(folder: str = "") -> list[Rule]:
+@functools.cache
+def files(*folders: str) -> list[RuleFile]:
     return [
-        rule
+        declarations.split(path.read_text("utf-8"), f"rules/{folder}/{path.name}")
+        for folder in folders
         for path in sorted((bundled.RULES / folder).glob("*.dl"))
-        for rule in parse_rules(
-            path.read_text("utf-8"), _vocabulary, Location(f"rules/{path.relative_to(bundled.RULES).as_posix()}", 1)
-        )
     ]
 
 
-def sources() -> dict[str, Source]:
-    tables = {table.name: _stored(table) for table in (schema.TRIPLE, *schema.DERIVED.values())}
-    return {"now": Setting(), **tables, **_GIVEN}
+@functools.cache
+def declared(*folders: str) -> dict[str, Declaration]:
+    return declarations.by_name(each for folder in folders for file in files(folder) for each in file.declarations)
 
 
-def assemble(rules: Sequence[Rule]) -> Program:
-    return Program(rules, sources(), _TABLED, _RARE)
+@functools.cache
+def public() -> tuple[str, ...]:
+    return tuple(name for name, each in declared(*CORE).items() if each.is_("public"))
 
 
-def with_folder(folder: str, given: Mapping[str, Given], tabled: Iterable[str] = ()) -> Program:
-    """The program, and on top of it the rules of one folder, which are loaded only where they are needed."""
-    base = program()
-    rules, known = read(folder), {**base.sources, **given}
-    analysis.check(
-        rules, {name: base.arity(name) for name in base.rules} | {name: each.arity for name, each in known.items()}
+@functools.cache
+def new_nodes() -> dict[str, str]:
+    """For each class of node, the relation that is given those of one write."""
+    given = (name for name, each in declared(*CORE).items() if each.is_("given"))
+    return {name.removeprefix("new_"): name for name in given if name.startswith("new_")}
+
+
+@functools.cache
+def tables() -> dict[str, schema.Table]:
+    """The stored relations that the forward rules fill."""
+    stored = (each for each in declared(*CORE).values() if each.is_("stored") and each.name != schema.TRIPLE.name)
+    return {
+        each.name: schema.Table(
+            each.name, _columns(" ".join(each.args)), tuple(map(_columns, each.indexes)), not each.is_("present")
+        )
+        for each in stored
+    }
+
+
+def _columns(args: str) -> str:
+    # ORDER is SQL's own word.
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", args).lower().replace("order", "ordinal")
+
+
+def constant(name: str, *folders: str) -> int:
+    for file in (file for folder in (*CORE, *folders) for file in files(folder)):
+        if name in file.constants:
+            return file.constants[name]
+    raise OmniaError("invalid", f"{name} is not declared. Give it a #constant line.")
+
+
+def parse(text: str, file: str, *folders: str) -> list[Rule]:
+    def resolve(token: str) -> Value:
+        prefix, _, local = token.partition(":")
+        return Name(PREFIXES[prefix] + local) if prefix in PREFIXES else constant(token, *folders)
+
+    return parse_rules(text, resolve, Location(file, 1))
+
+
+def read(*folders: str) -> list[Rule]:
+    files_ = (file for folder in folders for file in files(folder))
+    return [rule for file in files_ for rule in parse(file.rules, file.name, *folders)]
+
+
+def _source(relation: Declaration) -> Source:
+    if relation.is_("setting"):
+        return Setting()
+    if relation.is_("given"):
+        return Given(len(relation.args), relation.numbers)
+    table = schema.TRIPLE if relation.name == schema.TRIPLE.name else tables()[relation.name]
+    indexes = tuple(
+        Index(name, tuple(map(table.columns.index, key.replace("|", "").split())), key.split().index("|"))
+        for name, key in zip(table.index_names, table.keys, strict=True)
     )
-    return Program([*base.all_rules, *rules], known, {*base.tabled, *tabled}, base.rare)
+    condition = schema.VISIBLE if table.versioned else ""
+    return Stored(table.name, tuple(table.columns), indexes, relation.numbers, condition)
+
+
+def assemble(rules: Sequence[Rule], relations: Mapping[str, Declaration], checked: Iterable[Rule] = ()) -> Program:
+    """A program of the rules that are `checked` already, and of these.
+
+    A stored relation that is given rules is answered by them, in place of its table.
+    """
+    declarations.check(rules, relations)
+    replaced = {rule.head.relation for rule in rules} & tables().keys()
+    return Program(
+        [*checked, *rules],
+        {name: _source(each) for name, each in relations.items() if not each.has_rules and name not in replaced},
+        tabled=(name for name, each in relations.items() if each.is_("tabled")),
+        rare=(name for name, each in relations.items() if each.is_("rare") or name in replaced),
+        declared=declarations.arities(relations),
+    )
+
+
+@functools.cache
+def program() -> Program:
+    return assemble(read(*CORE), declared(*CORE))
+
+
+def with_folder(folder: str, core: Program | None = None) -> Program:
+    return assemble(read(folder), declared(*CORE, folder), (core or program()).all_rules)
 
 
 @functools.cache
@@ -112,14 +127,3 @@ def constants() -> list[Value]:
     """A rule may put any of these in a table, so they are terms of every world."""
     found = {value for rule in program().all_rules for value in syntax.constants((rule.head, *rule.body))}
     return sorted(found | {LABEL, O.text}, key=sort_key)
-
-
-@functools.cache
-def program() -> Program:
-    rules = read()
-    analysis.check(rules, {name: source.arity for name, source in sources().items()})
-    return assemble(rules)
-
-
-# Summaries that lie deeper still share the last shelf.
-DEEPEST = 8

@@ -137,7 +137,7 @@ class Contents:
         return list(dict.fromkeys(self._claims[node] for by, node in self._stated[record] if sense in (None, by)))
 
     def passage(self, record: int, parts: Collection[str]) -> Passage:
-        """The record as read by one who has these parts of it (`reading`, in rules/admit.dl)."""
+        """The record as read by one who has these parts of it (`reading`, in rules/read/admit.dl)."""
         fields = self.fields[record]
         if fields[TYPE] == O.Event:
             return self._event(record, parts) or [NOTHING_TO_TELL]

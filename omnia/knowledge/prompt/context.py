@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import cast
 
+from omnia.graph.derived import Shelf
 from omnia.graph.vocabulary import O
 from omnia.knowledge.core import index_tokens
 from omnia.knowledge.core.session import Session
@@ -145,7 +146,7 @@ class _Chooser:
                 scores[match.record] = scores.get(match.record, 0) + min(len(word), 6) / len(found)
         return sorted(scores, key=lambda record: -scores[record])
 
-    def _recent(self, shelf: int, budget: int | None) -> list[int]:
+    def _recent(self, shelf: Shelf, budget: int | None) -> list[int]:
         """The newest records on a shelf of her timeline, until they would fill the budget by themselves."""
         page = _PAGE_WITH_NO_BUDGET if budget is None else min(max(_PAGE, budget // 16), _PAGE_WITH_NO_BUDGET)
         recent, cost = [], 0

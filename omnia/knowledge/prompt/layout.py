@@ -328,7 +328,7 @@ def persona_of(reader: Reader) -> str:
 
 def covers_of(reader: Reader) -> list[Line]:
     """The cover story of each guard that is shut. It stands among what she knows, and is no record."""
-    found = reader.session.store.describe([guard for (guard,) in reader.company.get("shut", ())], O.cover)
+    found = reader.session.store.describe([guard for (guard,) in reader.company.get("closed_guard", ())], O.cover)
     covers = {guard: wording.scan(str(fields[O.cover])) for guard, fields in found.items() if fields}
     texts = sorted(zip(reader.render(list(covers.values())), covers, strict=True))
     return [Line(guard, "known", " ".join(text.split()), (0, 0), False, False) for text, guard in texts]

@@ -1,4 +1,4 @@
-"""How readers came by records, and the claims that each brought (`came_by` and `brought`, in rules/inquiries.dl)."""
+"""How readers came by records, and the claims that each brought (rules/author/inquiries.dl)."""
 
 from collections.abc import Collection
 from typing import Literal, NamedTuple, cast

@@ -1,4 +1,4 @@
-"""What she keeps from her listeners. rules/ says which guards stay shut, and what they cover."""
+"""What she keeps from her listeners. rules/ says which guards stay closed, and what they cover."""
 
 from collections.abc import Collection
 
@@ -11,7 +11,7 @@ from omnia.values import Name
 def company(
     session: Session, agent: Name, tick: int, listeners: Collection[Name], shown: Collection[Name] = ()
 ) -> dict[str, list[Row]]:
-    """The rows of `listening` and `shut` for one who speaks before these listeners. None if no guard is shut."""
+    """The rows of `listening` and `closed_guard` for one who speaks before these. None if no guard is closed."""
     code = session.terms.code
     viewer = [(code(agent),)]
     if not session.solve(tick, "her_guard", viewer=viewer)[0]:
@@ -20,5 +20,5 @@ def company(
     (handles,) = session.solve(tick, "showed", listening=listening)
     handles += [(listener, code(thing)) for _, listener in listening for thing in shown]
     released = own_rules.in_scene(session, tick, "released", listening=listening, handles=handles)
-    (shut,) = session.solve(tick, "stays_shut", viewer=viewer, listening=listening, released=released)
-    return {"listening": listening, "shut": shut} if shut else {}
+    (closed,) = session.solve(tick, "stays_closed", viewer=viewer, listening=listening, released=released)
+    return {"listening": listening, "closed_guard": closed} if closed else {}

@@ -31,7 +31,7 @@ class Reader:
     """An agent at a tick or, with no holder, the narrator.
 
     Given `listeners`, even none, she keeps what she guards. She does without the classifications in `exclude`, the
-    records that are `barred`, and whatever she has lost by the tick `still_at`. rules/screens.dl says what goes too.
+    records that are `barred`, and whatever she has lost by the tick `still_at`. rules/read/screens.dl says what else.
     """
 
     def __init__(
@@ -66,18 +66,18 @@ class Reader:
             listening = [worn.get(each, each) for each in named if each not in (self.name, worn.get(self.name))]
             self.company = company(session, self.name, tick, listening, shown)
         if still_at is not None and still_at > tick:
-            self.company["lost"] = session.solve(still_at, "has_lost", viewer=viewer)[0]
+            self.company["lost_later"] = session.solve(still_at, "has_lost", viewer=viewer)[0]
         # The rows under which anything that she reads is to be worked out.
         self.screen: dict[str, Collection[Row]] = {**self.company}
         self.screen["excludes"] = self.asking(session.terms.codes(exclude).values())
-        if exclude or "shut" in self.company:
+        if exclude or "closed_guard" in self.company:
             given: dict[str, Collection[Row]] = {
                 "viewer": viewer,
                 "barred": [(each,) for each in barred],
                 **self.screen,
             }
             (self.screen["screened"],) = session.solve(tick, "to_screen", **given)
-            if "shut" in self.company and (pairs := self._aliased()):
+            if "closed_guard" in self.company and (pairs := self._aliased()):
                 as_one = [*pairs, *(pair[::-1] for pair in pairs)]
                 (self.screen["screened"],) = session.solve(tick, "to_screen", as_one=as_one, **given)
 

@@ -26,11 +26,19 @@ CODE = (derived, derive, index_tokens, search_index, wording, words, sys.modules
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
+def tables() -> dict[str, list[str]]:
+    return schema.derived_tables(rulebook.tables().values())
+
+
+def layout() -> derived.Layout:
+    return derived.Layout(fingerprint(), tables())
+
+
 @functools.cache
 def fingerprint() -> str:
     """It changes with the format, the forward rules, the tables' shapes and `CODE`, but not with comments or paths."""
     code = [list(_of_code(ast.parse(_source(module)))) for module in CODE]
-    parts = migrations.latest(), of_rules(rulebook.program()), sorted(schema.DERIVED_TABLES.items()), code
+    parts = migrations.latest(), of_rules(rulebook.program()), sorted(tables().items()), code
     return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
 
 
@@ -89,8 +97,8 @@ def rebuild(session: Session) -> None:
     """
     store, code, run = session.store, session.terms.code, session.store.connection.execute
     session.terms.intern(rulebook.constants())
-    store.derived.reset(fingerprint())
-    sorts = {code(word(sort)): sort for sort in rulebook.NEW if sort != "agent"}
+    store.derived.reset(layout())
+    sorts = {code(word(sort)): sort for sort in rulebook.new_nodes() if sort != "agent"}
     run("CREATE TEMP TABLE node(version, ordinal, id, class, PRIMARY KEY(version, ordinal, id)) WITHOUT ROWID")
     run(
         f"""INSERT INTO node SELECT t.version, ifnull(n.o, -1), t.s, t.o FROM triple t

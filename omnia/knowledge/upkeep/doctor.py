@@ -8,7 +8,7 @@ from pathlib import Path
 
 from omnia.datalog.engine import Limits
 from omnia.errors import OmniaError
-from omnia.graph import damage, files, migrations, schema
+from omnia.graph import damage, files, migrations
 from omnia.graph.store import Store
 from omnia.knowledge.core.session import EngineName, Session
 from omnia.knowledge.requests.replies import Diagnosis
@@ -88,7 +88,7 @@ def _digests(store: Store) -> dict[str, bytes | None]:
     with store.reading():
         run = store.connection.execute
         run("CREATE VIRTUAL TABLE temp.listed USING fts5vocab(main, token, instance)")
-        for table in schema.DERIVED_TABLES:
+        for table in derivation.tables():
             source = "temp.listed" if table == "token" else f"main.{table} NOT INDEXED"
             try:
                 digest, rows = hashlib.blake2b(), run(f"SELECT * FROM {source}")

@@ -8,15 +8,17 @@ from omnia.knowledge.core.session import Session
 from omnia.knowledge.write import search_index
 from omnia.values import Name
 
-_GROWING = ("held", "gave", "opens", "mark", "tenet", "common", "timeline", "felt", "wonders", "space", "within")
-_FOLLOWING_NOTICES = ("watching", "left_at")
+_GROWING = tuple(name for name, table in rulebook.tables().items() if table.versioned)
+# Canon and positions follow a write's Facts, one after the other. The rest of the present follows its notices.
+_FOLLOWING_FACTS = ("standing", "stands")
+_FOLLOWING_NOTICES = tuple(name for name in rulebook.tables() if name not in (*_GROWING, *_FOLLOWING_FACTS))
 _ON_NEW_NODES = (
     *("first_gain", "hears_name"),
     *(f"adds_{table}" for table in _GROWING),
     *(f"{change}_{table}" for table in _FOLLOWING_NOTICES for change in ("drops", "adds")),
 )
 # All that is asked of the rules here. A file's fingerprint is taken of the rules behind these.
-RELATIONS = (*_ON_NEW_NODES, "drops_standing", "adds_standing", "drops_stands", "adds_stands")
+RELATIONS = (*_ON_NEW_NODES, *(f"{change}_{table}" for table in _FOLLOWING_FACTS for change in ("drops", "adds")))
 
 
 class Forward:
@@ -35,7 +37,7 @@ class Forward:
     def absorb_codes(self, nodes: dict[str, list[int]]) -> None:
         session, store = self._session, self._session.store
         new: dict[str, list[Row]] = {
-            rulebook.NEW[sort]: [(code,) for code in codes] for sort, codes in nodes.items() if codes
+            rulebook.new_nodes()[sort]: [(code,) for code in codes] for sort, codes in nodes.items() if codes
         }
         if not new:
             return
@@ -47,10 +49,11 @@ class Forward:
             store.derived.add(table, derived[f"adds_{table}"], store.version.id)
         touching = {name: rows for name, rows in new.items() if name in ("new_fact", "new_transition")}
         if touching:
-            fell, rose = session.solve(clock, "drops_standing", "adds_standing", **touching)
-            store.derived.change("standing", fell, rose)
-            store.derived.change("stands", *session.solve(clock, "drops_stands", "adds_stands", rose=rose, fell=fell))
-            self.changes = {"rose": rose, "fell": fell, "new_fact": new.get("new_fact", [])}
+            left, became = session.solve(clock, "drops_standing", "adds_standing", **touching)
+            store.derived.change("standing", left, became)
+            shifts = {"became_canon": became, "left_canon": left}
+            store.derived.change("stands", *session.solve(clock, "drops_stands", "adds_stands", **shifts))
+            self.changes = {**shifts, "new_fact": new.get("new_fact", [])}
         for table in _FOLLOWING_NOTICES:
             store.derived.change(table, derived[f"drops_{table}"], derived[f"adds_{table}"])
 

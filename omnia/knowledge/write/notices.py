@@ -18,7 +18,7 @@ def notice(session: Session, forward: Forward, *, start: int = 0, agents: Collec
     version = session.store.version
     newcomers = [(code,) for code in session.terms.codes(agents).values()]
     (rows,) = session.solve(
-        version.clock, "noticed", claimant=own_rules.entitlements(session), new_agent=newcomers, **forward.changes
+        version.clock, "noticed", entitled_to=own_rules.entitlements(session), new_agent=newcomers, **forward.changes
     )
     if not rows:
         return []

@@ -4,8 +4,8 @@ from typing import cast
 
 from omnia.errors import OmniaError
 from omnia.graph.vocabulary import O
+from omnia.knowledge.core import rulebook
 from omnia.knowledge.core.catalog import RECORD
-from omnia.knowledge.core.rulebook import DEEPEST
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.writes import Holding
 from omnia.knowledge.write.draft import Draft
@@ -27,7 +27,7 @@ def add_sources(session: Session, draft: Draft, name: Name, holding: Holding, ti
             about=id_,
         )
     depths = [cast(int, depth) for _, _, depth in session.store.about(codes.values(), (O.depth,))]
-    draft.add(name, O.depth, min(max(depths, default=0) + 1, DEEPEST))
+    draft.add(name, O.depth, min(max(depths, default=0) + 1, rulebook.constant("depth:deepest")))
     for source in (*sources.values(), *(terms.value(opener) for (opener,) in openers)):
         draft.add(name, O.summarises, source)
     for id_ in holding.quotes:

@@ -40,10 +40,10 @@ def transition(session: Session, request: Transition) -> None:
 
 
 def amnesia(session: Session, request: Amnesia) -> list[Name]:
-    """Write a transition for each record that it reaches (rules/amnesia.dl), and name those records."""
+    """Write a transition for each record that it reaches (rules/features/amnesia.dl), and name those records."""
     holder, draft = session.catalog.agent(request.holder, "the holder"), Draft(session, request.tick)
     span = [(session.terms.code(holder), request.since, request.tick if request.until is None else request.until)]
-    (rows,) = session.solve(request.tick, "blanked" if request.to == "suppressed" else "restored", span=span)
+    (rows,) = session.solve(request.tick, "to_suppress" if request.to == "suppressed" else "to_recall", span=span)
     fields = session.store.describe([record for (record,) in rows], O.order, O.visibility)
     names = cast(dict[int, Name], session.terms.values(fields))
     records = sorted(fields, key=lambda record: cast(int, fields[record][O.order]))

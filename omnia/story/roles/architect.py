@@ -117,7 +117,7 @@ def _brief(
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
     agent, tick, catalog = outlook.agent, outlook.viewpoint.tick, session.catalog
     given: dict[str, list[Values]] = {"viewer": [(agent,)], "named": [(each,) for each in action.named]}
-    handled, touched, ways, usual = rules.solve(session, tick, "handled", "touches", "way", "offered", **given)
+    handled, touched, ways, usual = rules.solve(session, tick, "handled", "within_reach", "way", "offered", **given)
     permitted = rules.world_says(session, tick, "permitted", agent, handles=handled)
     given["findable"] = rules.world_says(session, tick, "discoverable", agent, handles=handled)
     # What is in a closed box is findable too, as the action may open it.

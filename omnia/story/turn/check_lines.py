@@ -138,20 +138,18 @@ class Voice:
         asked = [(outlook.agent, claim) for claim in claims]
         familiar: list[Row] = [(n,) for n, claim in enumerate(claims) if self._is_her_name_for(claim)]
         given = {**claim_rows.rows_of(session, asked), **outlook.company, "familiar": familiar}
-        wanted = "verdict", "judgement", "leak", "unheld", "gives_away", "ground"
+        wanted = "verdict", "judgement", "leak", "cut", "untold", "ground"
         rows = session.solve_in(rules.program(), outlook.viewpoint.tick, wanted, given)
         verdicts, canon = (claim_rows.words(session, each) for each in rows[:2])
-        leaks, unheld, given_away = ({item for (item,) in each} for each in rows[2:5])
+        leaks, cut, untold = ({item for (item,) in each} for each in rows[2:5])
         grounds = sorted(cast(list[tuple[int, int, Name]], rules.decoded(session, rows[5])), reverse=True)
         sources = {item: record for item, _, record in grounds}
         judged = []
         for n, claim in enumerate(claims):
             fields = {"verdict": verdicts[n], "canon": canon[n], "leak": n in leaks}
             claimed = Claimed.model_validate({"claim": session.catalog.spelt(claim), **fields})
-            # A label, or what she holds only as common ground, is no lie and has no record that she could pass on.
-            is_true = verdicts[n] == "holds" or (n,) in familiar
-            told = None if is_true and n not in sources else Told(claim, sources.get(n))
-            judged.append(_Judged(claimed, told, n in unheld or n in given_away))
+            told = None if n in untold else Told(claim, sources.get(n))
+            judged.append(_Judged(claimed, told, n in cut))
         return judged
 
 

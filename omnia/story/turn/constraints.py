@@ -19,7 +19,7 @@ from omnia.values import Name, Truth, name_of
 
 # Where the Architect refuses, its reason may hold a secret.
 NO_WAY = "You find no way to do that here."
-# For each hitch, in the order that she would meet them: of something that she knows, and of anything else.
+# For each violation, in the order that she would meet them: of something that she knows, and of anything else.
 _REASONS = {
     "bound": ("You cannot get away.", "You cannot get away."),
     "locked": ("You cannot get {} open.", "It will not open."),
@@ -74,17 +74,17 @@ def settle(session: Session, tick: int, outlook: Outlook, action: Attempt, rulin
     # A box that was never said to be closed is opened all the same.
     given["opening"] = [(each.subject,) for each in proposed if each.predicate == O.is_open and each.affirms]
     given["searched"] = [(name_of(id_),) for id_ in _SEARCHES.findall(action.text)]
-    wanted = "hitch", "through", "reveals", "unearths", "flushes", "legible"
-    hitches, through, revealed, unearthed, flushed, legible = rules.solve(session, tick, *wanted, **given)
+    wanted = "violation", "through", "reveals", "unearths", "flushes", "legible"
+    violations, through, revealed, unearthed, flushed, legible = rules.solve(session, tick, *wanted, **given)
     forbidden = [
         naming.mention(why) if isinstance(why, Name) else wording.escaped(wording.plain(why))
         for (why,) in rules.world_says(session, tick, "forbidden", agent, **scene)
     ]
 
-    if not ruling.success or hitches or forbidden:
-        notes = [f"constraint: {why} ({cast(Name, what).id})" for what, why in hitches]
+    if not ruling.success or violations or forbidden:
+        notes = [f"constraint: {why} ({cast(Name, what).id})" for what, why in violations]
         notes = [*sorted(notes), *(f"constraint: {why}" for why in forbidden)]
-        return failure(next(iter(forbidden), "") or _reason(outlook, hitches), notes)
+        return failure(next(iter(forbidden), "") or _reason(outlook, violations), notes)
     finds = [claim for claim in ruling.shows if rules.row_of(claim) in revealed]
     notes = [f"not shown: {session.catalog.spelt(claim)}" for claim in ruling.shows if claim not in finds]
     reads = [each for each in rules.names(legible) if each.id in ruling.reads]
@@ -115,10 +115,12 @@ def _is_worded(claim: Claim, action: Attempt) -> bool:
     return isinstance(claim.object, Truth) or check_lines.is_in(claim.object, own_words)
 
 
-def _reason(outlook: Outlook, hitches: list[Values]) -> str:
-    if not hitches:
+def _reason(outlook: Outlook, violations: list[Values]) -> str:
+    if not violations:
         return NO_WAY
-    what, why = min(hitches, key=lambda row: (list(_REASONS).index(str(row[1])), row[0] not in outlook.names, row[0]))
+    what, why = min(
+        violations, key=lambda row: (list(_REASONS).index(str(row[1])), row[0] not in outlook.names, row[0])
+    )
     named, unnamed = _REASONS[str(why)]
     # The Architect chose what to change, and may have chosen something that she has never heard of.
     return named.format(naming.mention(what)) if what in outlook.names else unnamed

@@ -172,7 +172,7 @@ class Enactment:
     def _stand(self) -> tuple[Name, bool] | None:
         """Her space, and whether she is in plain sight there."""
         given = {"viewer": [(self._agent,)]}
-        spaces, exposed = rules.solve(self._session, self._now.tick, "acts_in", "exposed", **given)
+        spaces, exposed = rules.solve(self._session, self._now.tick, "acts_in", "in_the_open", **given)
         return (cast(Name, spaces[0][0]), bool(exposed)) if spaces else None
 
     def _fact(self, claim: Claim) -> Fact:

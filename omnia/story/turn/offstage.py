@@ -88,7 +88,7 @@ def _gossip(session: Session, now: Now, away: dict[Name, Name]) -> None:
         "link": chain,
         **reader.company,
     }
-    (rows,) = session.solve_in(rules.program(), now.tick, ("tidbit",), given)
+    (rows,) = session.solve_in(rules.program(), now.tick, ("gossip_candidate",), given)
     if not rows:
         return
     loaded = claims.load(session.store, {claim for _, claim in rows})

@@ -149,7 +149,9 @@ def look(session: Session, point: Viewpoint) -> Outlook:
         aliases=aliases,
         masks=masks,
         company=reader.company,
-        open_guards=sorted(ids_of(session, (guard for (guard,) in set(hers) - set(reader.company.get("shut", ()))))),
+        open_guards=sorted(
+            ids_of(session, (guard for (guard,) in set(hers) - set(reader.company.get("closed_guard", ()))))
+        ),
         last_heard=_last_heard(reader, occasion),
     )
 

@@ -88,8 +88,7 @@ def with_meaning(session: Session, models: Models, point: Viewpoint) -> Viewpoin
 
 def since(reader: Reader, order: int) -> dict[int, Reading]:
     """What has reached her after that order, oldest first. Only her available records count towards the limit."""
-    store = reader.session.store
-    pages = store.derived.timeline(reader.code, shelves.STORY, reader.tick, store.version.id, 2 * _MOST_IN_A_MOMENT)
+    pages = shelves.pages(reader, shelves.STORY, 2 * _MOST_IN_A_MOMENT)
     fresh = takewhile(lambda row: row[1] > order, (row for page in pages for row in page))
     found: dict[int, Reading] = {}
     while len(found) < _MOST_IN_A_MOMENT and (page := [row[-1] for row in islice(fresh, _MOST_IN_A_MOMENT)]):
