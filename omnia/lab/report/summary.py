@@ -21,6 +21,12 @@ class Row(NamedTuple):
     scale: Scale
     by_condition: dict[str, Interval | None]
 
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Of the scale on which it is plotted."""
+        ends = [0, *(x for each in self.by_condition.values() if each for x in each[1:] if x is not None)]
+        return (0, 1) if self.scale.kind == "share" else (min(ends), max(ends))
+
 
 class Section(NamedTuple):
     title: str
@@ -49,6 +55,9 @@ class Summary:
     def mocked(self) -> list[str]:
         """The conditions in which the mock was the actor."""
         return [each.name for each in self.manifest.conditions if each.models.get("actor") == "mock"]
+
+    def curves(self, tracked: str) -> dict[str, list[Interval]]:
+        return {name: self.curve(tracked, name) for name in self.done}
 
     def curve(self, tracked: str, condition: str) -> list[Interval]:
         """Its reach after each turn. A story that ended early stays as it ended."""
