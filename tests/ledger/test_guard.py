@@ -367,7 +367,7 @@ def test_intentsharps_format_is_the_same_however_it_is_saved():
         ("settings:", "rules: []\nsettings:", "9: rules is given twice"),
         ("allowWrites", "allowwrites", "10: .*Did you mean data.allowWrites?"),
         ("true", '"false"', "10: data.allowWrites should be true or false"),
-        ("true", "true\n---\nset: b", "11: expected a single document"),
+        ("true", "true\n---\nset: b", "11: .*a single document.*Take out the ---"),
         ("true", "\0", "10: there is a control character"),
         ("true", "[" * 600, "1: this cannot be read"),
         (FEEDBACK, "", "1: this is empty"),
