@@ -1,19 +1,16 @@
 """Score lines that were produced elsewhere. They are played into a copy of the world, so a hearer may repeat them."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from omnia.errors import Location, OmniaError, brief
-from omnia.formats.text_files import read_text
+from omnia.errors import OmniaError, brief
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.requests.base import ClaimField, Id, Natural, Shape, Text, field_names, validated
 from omnia.knowledge.requests.replies import Reply
-from omnia.lab import scores, world_bytes
+from omnia.lab import json_lines, scores, world_bytes
 from omnia.lab.scores import Scores, Utterance
 from omnia.lab.utterances import lines_of
 from omnia.llm import Models
@@ -49,28 +46,13 @@ class Scoring(Reply):
     lines: list[Scored]
 
 
-@contextmanager
-def _at(file: str, line: int) -> Iterator[None]:
-    try:
-        yield
-    except OmniaError as error:
-        raise OmniaError(error.code, error.problem, Location(file, line)) from None
-
-
 def read(path: Path) -> tuple[dict[int, Speech], list[str]]:
     """Each speech by its line, and the fields that are not read, which another program's log is bound to have."""
     speeches, ignored, known = {}, set[str](), field_names(Speech)
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            with _at(str(path), number):
-                try:
-                    fields = {key.lower(): value for key, value in json.loads(line).items()}
-                except (ValueError, AttributeError, RecursionError):
-                    raise OmniaError("invalid", f"{brief(line.strip(), 30)!r} is no JSON object. {_FORM}") from None
-                speeches[number] = validated(Speech, {key: fields[key] for key in fields.keys() & known})
-            ignored |= fields.keys() - known
-    if not speeches:
-        raise OmniaError("invalid", f"{path} has no lines. {_FORM}")
+    for number, fields in json_lines.objects(path, _FORM).items():
+        with json_lines.at(str(path), number):
+            speeches[number] = validated(Speech, {key: fields[key] for key in fields.keys() & known})
+        ignored |= fields.keys() - known
     return speeches, sorted(ignored)
 
 
@@ -107,7 +89,7 @@ def score(
     with world_bytes.opened(world_bytes.image_of(original), file) as world:
         cast, speakers, addressed = _Cast(world), {}, {}
         for number, speech in speeches.items():
-            with _at(file, number):
+            with json_lines.at(file, number):
                 speakers[number] = cast.id_of(speech.speaker, "the speaker")
                 addressed[number] = speech.to and [cast.id_of(each, "the hearer") for each in speech.to]
         everyone, tick = sorted(set(speakers.values())), world.last_tick() if tick is None else tick
@@ -116,7 +98,7 @@ def score(
             speaker, tick, to = speakers[number], tick if speech.tick is None else speech.tick, addressed[number]
             is_thought = speech.kind == "monologue"
             hearers = [] if is_thought else sorted(set(everyone if to is None else to) - {speaker})
-            with _at(file, number):
+            with json_lines.at(file, number):
                 point = Viewpoint(holder=speaker, version=world.version, tick=tick, second=None, listeners=hearers)
                 lines = _lines(world, models, point, speech, last_heard.pop(speaker, ""))
                 utterances += [

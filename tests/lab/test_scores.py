@@ -9,9 +9,7 @@ import pytest
 
 from omnia import Game, World
 from omnia.lab.report import intervals
-from omnia.llm import Models, Scripted
 from tests.conftest import json_lines
-from tests.evals import extractor
 from tests.lab.test_run import acted_by, experiment, results, run
 from tests.support import loopback
 
@@ -204,14 +202,3 @@ def test_the_page_stands_alone_and_keeps_text_as_text(reported):
 )
 def test_intervals(values, kind, ends):
     assert intervals.interval(values, kind)[2:] == pytest.approx(ends, abs=0.002)
-
-
-def test_the_extractors_labels_fit_their_worlds_and_are_tallied():
-    speeches = extractor.speeches()
-    assert sum(len(each.sentences) for each in speeches) >= 100
-    for speech in speeches:
-        claims = [claim for each in speech.sentences for claim in each.claims]
-        extractor.world_called(speech.world).check(holder=speech.speaker, tick=0, claims=claims)
-    found = [{"sentence": n, "subject": "Captain Rourke", "relation": "survived"} for n in (2, 3)]
-    counts = extractor.tally(speeches[:1], Models(Scripted([{"claims": found}])))
-    assert [counts[key] for key in ("right", "found", "labelled", "blank", "left blank")] == [1, 2, 2, 1, 0]

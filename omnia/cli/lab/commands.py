@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from omnia.cli import output
-from omnia.cli.lab import experiments
+from omnia.cli.lab import experiments, extractor
 
 
 @click.group()
@@ -60,7 +60,7 @@ def tom(file: Path, as_json: bool) -> None:
         )
 
 
-for command in experiments.COMMANDS:
+for command in (*experiments.COMMANDS, extractor.extractor):
     lab.add_command(command)
 
 COMMANDS = (lab,)
