@@ -139,6 +139,16 @@ def test_her_view_lists_what_she_sees():
         assert Game(world).view("ann").exits == []
 
 
+def test_a_closed_door_leads_nowhere_until_she_has_read_of_the_place():
+    with house() as world:
+        flap = {"id": "flap", "from": "hall", "to": "den", "sound": 0, "sight": 4}
+        world.declare(entities=[{"id": "den", "kind": "place", "label": "den"}], portals=[flap])
+        world.commit(tick=0, records=[denial("flap", OPEN), {**HOLDING, "text": "A sudden noise."}])
+        assert "flap (closed)" in Game(world).view("ann").exits
+        world.commit(tick=0, records=[{**HOLDING, "text": "There is a den."}])
+        assert "flap (closed), to den" in Game(world).view("ann").exits
+
+
 def test_each_witness_reads_his_own_names():
     known = [{**HOLDING, "claim": ["dee", "is-called", "Deirdre"]}]
     with house(*known, *({**HOLDING, "text": f"Chatter {n}, " * 9} for n in range(20))) as world:

@@ -23,6 +23,7 @@ from omnia.story.prose.frames import Speakers
 from omnia.story.results import View
 from omnia.story.view.surroundings import HEADINGS, Surroundings, fitted
 from omnia.story.view.viewpoint import Viewpoint, codes_of, ids_of
+from omnia.text import words
 from omnia.values import Name, name_of
 
 # The share of the budget that is kept for the lists of who and what is here.
@@ -97,6 +98,20 @@ def excerpt(session: Session, point: Viewpoint) -> Excerpt:
     return Excerpt(point, {"name": " ".join(name.split()), "entries": entries}, ids_of(session, records))
 
 
+def _names(reader: Reader, sure: set[Name], ends: Iterable[Name], text: str) -> dict[Name, str]:
+    """Her name for each entity that is `sure`, or is named in the text that the budget left her.
+
+    What lies behind a closed door counts only if she has read of it, and not for being part of another word.
+    """
+    unread = set(ends) - sure - reader.names.keys()
+    reader.render([[each] for each in (*sure, *unread)])
+
+    def is_named(entity: Name, name: str) -> bool:
+        return name in text and (entity not in unread or words.has_phrase(words.words(text), words.words(name)))
+
+    return {e: " ".join(name.split()) for e, name in sorted(reader.names.items()) if e in sure or is_named(e, name)}
+
+
 def look(session: Session, point: Viewpoint) -> Outlook:
     reader = point.reader(session)
     here, room = Surroundings(reader), int(point.budget * _SCENE_SHARE)
@@ -106,10 +121,8 @@ def look(session: Session, point: Viewpoint) -> Outlook:
 
     given = [name_of(id_) for id_ in (*(point.listeners or ()), *point.shown)]
     sure = {reader.name, here.face, *here.near, *given, *here.acquaintances}
-    reader.render([[name] for name in (*sure, *here.exits.values())])
-    # What lies behind a closed door has a name only if she has read of it.
     sure |= {end for portal, end in here.exits.items() if portal not in here.closed}
-    names = {e: " ".join(name.split()) for e, name in sorted(reader.names.items()) if e in sure or name in prompt.text}
+    names = _names(reader, sure, here.exits.values(), prompt.text)
 
     def listed(entities: Iterable[Name]) -> list[str]:
         return sorted((names[each] for each in entities), key=str.casefold)
