@@ -15,10 +15,10 @@ from omnia.errors import Location, OmniaError
 # What may stand before a relation's name.
 KINDS = (
     *("given", "stored", "stored present", "private", "private tabled", "private rare"),
-    *("public", "public setting", "public stored", "head", "head play"),
+    *("public", "public of-canon", "public setting", "public stored", "head", "head play"),
 )
 _LINE = re.compile(r"^#.*(?:\n +\S.*)*", re.MULTILINE)
-_RELATION = re.compile(r"#([a-z ]+) ([a-z]\w*)(?:\(([^()]+)\))?: (.+)")
+_RELATION = re.compile(r"#([a-z -]+) ([a-z]\w*)(?:\(([^()]+)\))?: (.+)")
 _ARGUMENT = re.compile(r"([A-Z]\w*)(: number)?")
 _INDEX = re.compile(r"#index ([\w ]+ \|[\w ]*)")
 _CONSTANT = re.compile(r"#constant ([a-z]+:[a-z-]+) = (\d+): .+")
@@ -41,7 +41,7 @@ class Declaration:
 
     @property
     def has_rules(self) -> bool:
-        return self.is_("private") or self.kind == "public"
+        return self.is_("private") or self.kind in ("public", "public of-canon")
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(self.args)})" if self.args else self.name

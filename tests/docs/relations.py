@@ -6,8 +6,8 @@ from tests.support.paths import ROOT
 PAGE = ROOT / "docs" / "reference" / "relations.md"
 
 
-def table(declared, *kinds):
-    rows = [f"| `{each}` | {each.meaning[0].upper()}{each.meaning[1:]} |" for each in declared if each.kind in kinds]
+def table(declared, word):
+    rows = [f"| `{each}` | {each.meaning[0].upper()}{each.meaning[1:]} |" for each in declared if each.is_(word)]
     return "\n".join(["| Relation | Meaning |", "|---|---|", *rows])
 
 
@@ -23,13 +23,13 @@ def text():
 
 Any query or [rule](rules.md) may use these, and none may define them. Each holds at the tick asked about.
 
-{table(core, "public", "public setting", "public stored")}
+{table(core, "public")}
 
 ## What a world may define
 
 The engine asks a world's own rules for these.
 
-{table(own, "head", "head play")}
+{table(own, "head")}
 
 ## What play tells a world's rules
 

@@ -11,7 +11,7 @@ from omnia.datalog.program import own
 from omnia.datalog.syntax import constants
 from omnia.errors import OmniaError
 from omnia.graph.vocabulary import TYPE, O, spelt
-from omnia.knowledge.core import own_rules
+from omnia.knowledge.core import own_rules, rulebook
 from omnia.knowledge.core.wording import plain
 from omnia.knowledge.read.check import check
 from omnia.knowledge.read.reader import Reader
@@ -134,7 +134,7 @@ def _problems(world: Inspection) -> Iterator[Flaw]:
     writes = [
         write for version in session.store.versions.listed(1, session.store.version.id) for write in version.writes
     ]
-    ticks = {0, *(write.tick or 0 for write in writes if not reads <= {"fact", "canon"})}
+    ticks = {0, *(write.tick or 0 for write in writes if not reads <= {*rulebook.public("of-canon")})}
     ticks |= {tick for (tick,) in world.rows("canon_tick")} | set(
         range(min(world.last_tick, _MOST_SILENT_TICKS) if "now" in reads else 0)
     )

@@ -274,8 +274,8 @@ class Mind:
 
     def _is_lost_on_her(self, event: Name) -> bool:
         case = self._case
-        lost_on = (each for part in case.values(event, O.part) for each in case.values(cast(Name, part), O.lost_on))
-        return self._agent in case.values(event, O.heard_by) and self._agent in lost_on
+        rules = case.rules_at(case.tick, asked=[(self._agent, event)])
+        return self._agent in case.values(event, O.heard_by) and bool(rules.rows("unfollowed", event, None))
 
     def _unshared(self, offers: list[tuple[Name, Value]]) -> list[Step]:
         """Why the records that state the innermost claim are no common ground for the chain."""

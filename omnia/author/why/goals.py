@@ -13,10 +13,13 @@ from omnia.datalog.program import own
 from omnia.datalog.proof import Proof, spelt
 from omnia.datalog.proof_search import atom_of, pattern_of
 from omnia.datalog.syntax import Atom, Compare, Const, Rule
+from omnia.knowledge.core import rulebook
 from omnia.knowledge.core.catalog import RECORD
 from omnia.values import Name
 
-_OF_A_RECORD = ("may_know", "witnessed", "suppressed", "future")
+_OF_A_RECORD = [
+    name for name in rulebook.public() if rulebook.declared(*rulebook.CORE)[name].args[1:] in (("Record",), ("Event",))
+]
 # Each story takes dozens of queries, so past this many the rest are only spelt out.
 _MOST_STORIES = 20
 

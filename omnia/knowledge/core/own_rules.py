@@ -17,7 +17,6 @@ from omnia.knowledge.core import rulebook
 from omnia.knowledge.core.session import Session
 from omnia.values import BUILT_IN_IDS, PREFIXES, Name, name_of
 
-_GROUNDS_OF_ENTITLEMENT = ("fact", "canon")
 REQUEST_RULES = Location("rules", 1)
 
 
@@ -85,13 +84,13 @@ def check_addition(session: Session, text: str) -> None:
     added = parse_rules(text, resolver(session.store.namespace), REQUEST_RULES)
     rules = [*world_rules(session), *added]
     _program(session, rules)
-    uses = analysis.dependencies(rules)
+    uses, allowed = analysis.dependencies(rules), rulebook.public("of-canon")
     grounds = {relation for group in analysis.components(uses, ["entitled"]) for relation in group}
     for rule in (rule for rule in rules if rule.head.relation in grounds):
         for atom, _ in atoms(rule.body):
-            if atom.relation in rulebook.public() and atom.relation not in _GROUNDS_OF_ENTITLEMENT:
-                problem = f"entitled may rest only on fact and canon, not on {atom.relation}. Say it with a Fact."
-                raise OmniaError("invalid", problem, Location(rule.where.file, atom.line))
+            if atom.relation in rulebook.public() and atom.relation not in allowed:
+                problem = f"entitled may rest only on {' and '.join(allowed)}, not on {atom.relation}."
+                raise OmniaError("invalid", f"{problem} Say it with a Fact.", Location(rule.where.file, atom.line))
 
 
 def world_program(session: Session) -> Program:

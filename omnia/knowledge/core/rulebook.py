@@ -35,8 +35,9 @@ def declared(*folders: str) -> dict[str, Declaration]:
 
 
 @functools.cache
-def public() -> tuple[str, ...]:
-    return tuple(name for name, each in declared(*CORE).items() if each.is_("public"))
+def public(word: str = "public") -> tuple[str, ...]:
+    """The public relations, or those of them that are declared with this word too."""
+    return tuple(name for name, each in declared(*CORE).items() if each.is_("public") and each.is_(word))
 
 
 @functools.cache

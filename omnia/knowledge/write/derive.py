@@ -6,7 +6,7 @@ from omnia.datalog.sources import Row
 from omnia.knowledge.core import rulebook
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.write import search_index
-from omnia.values import Name
+from omnia.values import Name, Value
 
 _GROWING = tuple(name for name, table in rulebook.tables().items() if table.versioned)
 # Canon and positions follow a write's Facts, one after the other. The rest of the present follows its notices.
@@ -18,7 +18,16 @@ _ON_NEW_NODES = (
     *(f"{change}_{table}" for table in _FOLLOWING_NOTICES for change in ("drops", "adds")),
 )
 # All that is asked of the rules here. A file's fingerprint is taken of the rules behind these.
-RELATIONS = (*_ON_NEW_NODES, *(f"{change}_{table}" for table in _FOLLOWING_FACTS for change in ("drops", "adds")))
+RELATIONS = (
+    *_ON_NEW_NODES,
+    "part_read",
+    *(f"{change}_{table}" for table in _FOLLOWING_FACTS for change in ("drops", "adds")),
+)
+
+
+def _parts_read(session: Session) -> dict[Value, Value]:
+    (rows,) = session.solve(0, "part_read")
+    return {session.terms.value(way): session.terms.value(part) for way, part in rows}
 
 
 class Forward:
@@ -58,4 +67,5 @@ class Forward:
             store.derived.change(table, derived[f"drops_{table}"], derived[f"adds_{table}"])
 
     def finish(self) -> None:
-        search_index.index(self._session, self._first_gains, self._names)
+        parts_read = self._session.from_declarations(_parts_read)
+        search_index.index(self._session, self._first_gains, self._names, parts_read)

@@ -4,7 +4,7 @@ The index only proposes: it lists each record under at least the words that she 
 reads the record through the rules. Names that she learns are listed apart, and lead to the records that mention them.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from operator import itemgetter
 from typing import cast
@@ -28,12 +28,11 @@ from omnia.knowledge.core.wording import Contents, Passage
 from omnia.text import words
 from omnia.values import Name, Value
 
-# The parts of an event that each way of holding it gives.
-_PARTS = {O.Seen: "sight", O.Heard: "sound", O.Spoke: "own words", O.Narrated: "all"}
 
-
-def index(session: Session, first_gains: Sequence[Row], names: Sequence[Row]) -> None:
-    """Index records for those who have just come to hold them: rows of `first_gain` and `hears_name`."""
+def index(
+    session: Session, first_gains: Sequence[Row], names: Sequence[Row], parts_read: Mapping[Value, Value]
+) -> None:
+    """Index records for those who have just come to hold them: from `first_gain`, `hears_name` and `part_read`."""
     if not first_gains:
         return
     narrator = session.terms.code(O.Narrator)
@@ -57,7 +56,7 @@ def index(session: Session, first_gains: Sequence[Row], names: Sequence[Row]) ->
     keywords = keywords_of(session, contents.fields)
     documents = []
     for (_, _, record, tick, is_narrator, how), group in sorted(readers.items()):
-        passages = _readable(session, contents, record, is_narrator, how)
+        passages = _readable(session, contents, record, is_narrator, how, parts_read)
         keys = {WORD: _keys(session, passages, is_narrator)}
         if record in keywords and O.Spoke not in how:
             keys[KEYWORD] = _keys(session, keywords[record], is_narrator)
@@ -75,13 +74,18 @@ def _brevity(passage: Passage) -> int:
 
 
 def _readable(
-    session: Session, contents: Contents, record: int, is_narrator: bool, ways: Collection[Value]
+    session: Session,
+    contents: Contents,
+    record: int,
+    is_narrator: bool,
+    ways: Collection[Value],
+    parts_read: Mapping[Value, Value],
 ) -> list[Passage]:
     """What she reads now, and then whatever else she may come to find it by."""
     if is_narrator:
         return [contents.passage(record, ("all",)), labels_of_claims(session, contents, record)]
     if contents.fields[record][TYPE] == O.Event:
-        parts = [part for way, part in _PARTS.items() if way in ways]
+        parts = [str(part) for way, part in parts_read.items() if way in ways]
         return [contents.passage(record, parts), contents.passage(record, ("label",))]
     return [contents.passage(record, ("gist",) if O.Spoke in ways else ())]
 
