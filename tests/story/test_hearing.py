@@ -221,3 +221,11 @@ def test_what_she_writes_is_not_said_and_a_thought_keeps_its_subject(hall):
     news = played(hall, '*writes "zebra" on a slate*')
     assert 'writes "zebra" on a slate' in news["bob"] and "says" not in news["bob"]
     assert "you thought: i think that it was a zebra" in played(hall, "*nods* I think that it was a zebra.")["ann"]
+
+
+def test_a_line_of_one_whom_she_has_no_name_for_is_not_hers(hall):
+    prose = 'Quentin says "zebra". I nod.'
+    for parts in blind_decodings(prose):
+        assert "zebra" not in played(hall, prose, *parts)["bob"]
+    for prose in ('Ann says "zebra".', 'Smiling, says "zebra".', 'Then says "zebra".'):
+        assert "zebra" in played(hall, prose)["bob"]

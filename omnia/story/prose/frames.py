@@ -26,6 +26,7 @@ _INWARD = re.compile(
     rf"|[,;.] (?:but |and |as |so )?(?=I\b(?! {_ADVERBS}(?:{english.forms(english.COMMON)}|{_SPEAKING})\b))"
 )
 _DEED = re.compile(rf"\W*(?:(?:and|then|while|as) )*(?:I )?{_ADVERBS}{english.forms(english.COMMON)}\b", re.IGNORECASE)
+_NO_NAME = r"s?he|they|we|you|it|and|but|so|then|just|also|now|\w+ly|\w+ing"
 _SELF = r"(?:my|her|him|them)sel(?:f|ves)"
 _TO_HERSELF = re.compile(rf" (?:\w+ly )?(?:to )?{_SELF}\b| (?:inwardly|silently|in \w+ (?:head|mind))\b")
 _ONLY_A_TAG = re.compile(rf"(?: to {_SELF}| \w+ly| in \w+ (?:head|mind))*\s*(?:[.,;:!?…]|\Z|(?:and|as|while|but) )")
@@ -106,8 +107,11 @@ class Speakers:
         self._whom = re.compile(rf"{_PREPOSITION}? ({one}(?:(?:,| and| &) {one})*)(['’]s(?P<ear> ear)?)?")
         self._named_first = re.compile(rf" {self._other}", re.IGNORECASE)
         self._later = re.compile(rf" (?:to|into|in) {one}")
+        # A name that she does not have is another's too, if it is said to speak.
+        unknown = rf"(?!(?:{self._own.pattern}|{_NO_NAME})\b)(?-i:[A-Z][\w-]+)(?= (?:\w+ly )?{_SPEAKING}\b)"
         self._subject = re.compile(
-            rf"(?:\A\W*|[,;] |\b(?:and|but|as|while|then|when) )(?:(?P<other>{self._other})|(?P<third>s?he|they))"
+            r"(?:\A\W*|[,;] |\b(?:and|but|as|while|then|when) )"
+            rf"(?:(?P<other>{self._other}|{unknown})|(?P<third>s?he|they))"
             r"(?= (?:\w+ly )?(?:[a-z]+(?:s|ed)|said|told|thought)\b)|\bI\b",
             re.IGNORECASE,
         )
