@@ -61,9 +61,9 @@ BASE = f"{DEFAULT_NAMESPACE}/"
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _IRI = re.compile(r"<([^<>\n]*)>")
 _CODE_POINT = re.compile(r"\\u([0-9A-Fa-f]{4})|\\U([0-9A-Fa-f]{8})")
-_STRINGS = (rf"{q}{{3}}(?:[^{q}\\]|\\.|{q}(?!{q}{q}))*+{q}{{3,5}}|{q}(?:[^{q}\\\n]|\\.)*+{q}" for q in "\"'")
+STRING = "|".join(rf"{q}{{3}}(?:[^{q}\\]|\\.|{q}(?!{q}{q}))*+{q}{{3,5}}|{q}(?:[^{q}\\\n]|\\.)*+{q}" for q in "\"'")
 # Passes over strings, IRIs, comments and escapes, where any character may stand.
-_UNQUOTED = re.compile(rf"{'|'.join(_STRINGS)}|<[^<>\n]*+>|#[^\n]*|\\.|([^\t\n\r -~])", re.DOTALL)
+_UNQUOTED = re.compile(rf"{STRING}|<[^<>\n]*+>|#[^\n]*|\\.|([^\t\n\r -~])", re.DOTALL)
 # Persian, Indic and Mongolian words are spelt with these.
 _JOINERS = "\u200c\u200d\u180e"
 _CURLY = "“”‘’«»„"
@@ -97,7 +97,7 @@ class _Sink(RDFSink):
         self.statements.append((subject, predicate, object_))
 
 
-class _Parser(SinkParser):
+class Parser(SinkParser):
     """Every subject, predicate, object and list member passes through `item`, which notes its line."""
 
     def __init__(self, text: str, report: Report, start: int) -> None:
@@ -122,8 +122,12 @@ class _Parser(SinkParser):
         if end < 0:
             self.last_item = before
         else:
-            res[-1] = Placed(self._term(res[-1], start), self.line(start))
+            res[-1] = self.placed(res[-1], argstr, start, end)
         return end
+
+    def placed(self, raw: Any, text: str, start: int, end: int) -> object:
+        """What stands for an item in the statements that it is part of."""
+        return Placed(self._term(raw, start), self.line(start))
 
     def uri_ref2(self, argstr: str, i: int, res: Any) -> int:
         """rdflib's own leaves dot segments in, and reads an unclosed IRI up to the end of the next."""
@@ -181,7 +185,7 @@ def typed_value(raw: Any, report: Report, line: int) -> Term:
 def parse(text: str, report: Report, start: int) -> list[Statement]:
     """Turtle or N-Triples, whose lines are numbered from after `start`."""
     text = text.rstrip() + "\n"
-    parser = _Parser(text, report, start)
+    parser = Parser(text, report, start)
     _refuse_lookalikes(parser, text)
     try:
         parser.feed(text)
@@ -197,7 +201,7 @@ def _is_unseen(character: str) -> bool:
     return unicodedata.category(character) in ("Zs", "Zl", "Zp", "Cc", "Cf") and character not in " \t\n\r"
 
 
-def _refuse_lookalikes(parser: _Parser, text: str) -> None:
+def _refuse_lookalikes(parser: Parser, text: str) -> None:
     """rdflib takes an invisible character or a curly quote for a letter, and makes a name of it."""
     for match in _UNQUOTED.finditer(text) if any(_is_unseen(each) or each in _CURLY for each in set(text)) else ():
         at, found = match.start(), match[1]
@@ -212,7 +216,7 @@ def _refuse_lookalikes(parser: _Parser, text: str) -> None:
             raise parser.report.error(parser.line(at), problem, "syntax")
 
 
-def _syntax_error(parser: _Parser, text: str, error: Exception) -> OmniaError:
+def _syntax_error(parser: Parser, text: str, error: Exception) -> OmniaError:
     # rdflib has no public name for either.
     why, offset = (error._why, error._i) if isinstance(error, BadSyntax) else ("", parser.last_item)  # noqa: SLF001
     if offset < 0 or "EOF" in why or "unterminated" in why or isinstance(error, IndexError | AssertionError):

@@ -79,11 +79,11 @@ class Entry:
 def layout_of(name: str, text: str) -> Layout:
     try:
         return spans.layout(text)
-    except (spans.UnreadableError, RecursionError, ValueError, AssertionError) as error:
+    except spans.UnreadableError as error:
         report = Report()
         # The loader says best what is wrong.
         turtle.parse(text, report, report.open(name, name, text))
-        where = Location(name, text.count("\n", 0, getattr(error, "offset", 0)) + 1)
+        where = Location(name, text.count("\n", 0, error.offset) + 1)
         raise OmniaError("invalid", "the forms cannot follow this Turtle. Edit it as text.", where) from None
 
 

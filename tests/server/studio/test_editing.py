@@ -56,7 +56,7 @@ def claim(subject, predicate, denied=False, **object_):
 
 
 def comments(text):
-    return [token.text for token in spans.tokens(text) if token.kind == "comment"]
+    return [each.text for each in spans.comments(text, 0, len(text))]
 
 
 def graph(text):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from omnia.server.studio.turtle.spans import Block, Node, Pair, tokens
+from omnia.server.studio.turtle.spans import Block, Node, Pair, comments
 
 _WIDTH = 120
 _CLOSER = re.compile(r"[ \t]*[.;\]]")
@@ -30,15 +30,15 @@ def _starts_its_line(text: str, offset: int) -> bool:
 def splice(text: str, start: int, end: int, put: str = "") -> str:
     """Replace a stretch. Its comments stay, after what is put there."""
     head, rest = text[:start] + put, text[end:]
-    comments = [token for token in tokens(text, start, end) if token.kind == "comment"]
-    for n, comment in enumerate(comments):
+    within = list(comments(text, start, end))
+    for n, comment in enumerate(within):
         if n or _starts_its_line(text, comment.start):
             head = head.rstrip(" \t")
             head += ("\n" if head and head[-1] != "\n" else "") + _indent(text, comment.start)
         elif head and not head[-1].isspace():
             head += " "
         head += comment.text
-    if comments and text[end : _line_end(text, end)].strip():
+    if within and text[end : _line_end(text, end)].strip():
         rest = "\n" + _indent(text, end) + rest.lstrip(" \t")
     return head + rest
 
@@ -56,7 +56,7 @@ def drop(text: str, among: Sequence[Node] | Sequence[Pair], n: int) -> str:
 def drop_block(text: str, block: Block) -> str:
     start, end = block.start, block.end
     after = text[end : _line_end(text, end)]
-    if any(token.kind == "comment" for token in tokens(text, start, end)):
+    if any(comments(text, start, end)):
         return splice(text, start, end)
     if after.strip():
         return text[:start] + text[end:].lstrip(" \t")

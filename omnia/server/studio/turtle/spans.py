@@ -1,28 +1,23 @@
-"""Where each part of a Turtle text starts and ends. The loader's parser keeps only lines, and an edit needs more."""
+"""Where each part of a Turtle text starts and ends, as the loader's parser finds it."""
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import rdflib
 
 from omnia.formats.source import turtle
+from omnia.formats.source.report import Report
 from omnia.graph.vocabulary import TYPE
 
-_LONG = "|".join(rf"{q}{{3}}(?:[^{q}\\]|\\.|{q}(?!{q}{q}))*{q}{{3,5}}" for q in "\"'")
-_STRING = "|".join((_LONG, *(rf"{q}(?:[^{q}\\\n]|\\.)*{q}" for q in "\"'")))
-# A full stop is part of a name or a number only if more of it follows.
-_WORD = r"""(?:\.*(?:[^\s<>"'#;,()\[\].\\^]|\\.))+"""
-_IRI = r"<[^<>\s]*>"
-_TOKEN = re.compile(
-    rf"\s*(?:(?P<comment>#[^\n]*)|(?P<string>(?P<quoted>{_STRING})(?:@[\w-]+|\^\^(?:{_IRI}|{_WORD}))?)"
-    rf"|(?P<iri>{_IRI})|(?P<mark>[;,()\[\]]|\.(?!\d))|(?P<word>{_WORD})|(?P<other>\S))",
-    re.DOTALL,
-)
+_STRING = re.compile(turtle.STRING, re.DOTALL)
+# Passes over strings, IRIs and escapes, where a # starts no comment.
+_COMMENT = re.compile(rf"{turtle.STRING}|<[^<>\n]*+>|\\.|(#[^\n]*)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|U([0-9A-Fa-f]{8})|(.))", re.DOTALL)
 _CONTROLS = dict(zip("tbnrf", "\t\b\n\r\f", strict=True))
 
 
-class Token(NamedTuple):
-    kind: str
+class Comment(NamedTuple):
     text: str
     start: int
     end: int
@@ -84,10 +79,8 @@ class UnreadableError(Exception):
         self.offset = offset
 
 
-def tokens(text: str, start: int = 0, end: int | None = None) -> Iterator[Token]:
-    while match := _TOKEN.match(text, start, len(text) if end is None else end):
-        kind, start = str(match.lastgroup), match.end()
-        yield Token(kind, match[kind], match.start(kind), start)
+def comments(text: str, start: int, end: int) -> Iterator[Comment]:
+    return (Comment(match[1], *match.span()) for match in _COMMENT.finditer(text, start, end) if match[1])
 
 
 def unescaped(text: str) -> str:
@@ -96,94 +89,73 @@ def unescaped(text: str) -> str:
 
 def string_parts(written: str) -> tuple[str, str, str]:
     """A string's quotes, what is between them, and the language or type after them."""
-    match = _TOKEN.match(written)
+    match = _STRING.match(written)
     assert match is not None
-    quoted = match["quoted"]
+    quoted = match[0]
     quotes = quoted[:3] if quoted[:3] in ('"""', "'''") else quoted[0]
     return quotes, quoted[len(quotes) : -len(quotes)], written[len(quoted) :]
 
 
 def layout(text: str) -> Layout:
-    reader, blocks = _Reader(text, 0, Scope({}, turtle.BASE, turtle.prefixes_in(text))), []
-    while reader.next.kind != "end":
-        if reader.next.text.lower().lstrip("@") in ("prefix", "base"):
-            reader.directive()
-        else:
-            blocks.append(reader.block())
-    return Layout(blocks, reader.scope)
+    reader = _Reader(Scope({}, turtle.BASE, turtle.prefixes_in(text)))
+    try:
+        reader.feed(f"{text}\n")
+    except Exception:
+        raise UnreadableError(reader.last_item) from None
+    return Layout(reader.blocks, reader.scope)
 
 
 def again(text: str, block: Block) -> Block:
     """A block as it is after an edit within it."""
-    return _Reader(text, block.start, block.scope).block()
+    reader = _Reader(block.scope)
+    reader.statement(f"{text}\n", block.start)
+    return reader.blocks[0]
 
 
-class _Reader:
-    def __init__(self, text: str, start: int, scope: Scope) -> None:
-        self._tokens = (token for token in tokens(text, start) if token.kind != "comment")
-        self._end = Token("end", "", len(text), len(text))
-        self.next = next(self._tokens, self._end)
-        self.scope = scope
+class _Reader(turtle.Parser):
+    def __init__(self, scope: Scope) -> None:
+        super().__init__("", Report(), 0)
+        self._bindings, self._baseURI = {**scope.ahead, **scope.prefixes}, scope.base
+        self._scope, self.blocks = scope, list[Block]()
+        # The objects of each subject, by verb; and those within the last [ ] that was closed.
+        self._said: dict[object, dict[Node, list[Node]]] = {}
+        self._bracketed: dict[Node, list[Node]] = {}
 
-    def _take(self, expected: str | None = None) -> Token:
-        token, self.next = self.next, next(self._tokens, self._end)
-        if token.kind in ("end", "other") or expected not in (None, token.text):
-            raise UnreadableError(token.start)
-        return token
+    @property
+    def scope(self) -> Scope:
+        return self._scope._replace(base=str(self._baseURI))
 
-    def directive(self) -> None:
-        word, scope = self._take().text, self.scope
-        if word.lower().endswith("prefix"):
-            prefix = self._take().text.removesuffix(":")
-            self.scope = scope._replace(prefixes={**scope.prefixes, prefix: self._node().text})
-        else:
-            self.scope = scope._replace(base=self._node().text)
-        if word.startswith("@"):
-            self._take(".")
+    def bind(self, qn: str, uri: bytes) -> None:
+        self._scope = self._scope._replace(prefixes={**self._scope.prefixes, qn: self._bindings[qn]})
 
-    def block(self) -> Block:
-        if self.next.text != "[":
-            subject, pairs = self._node(), self._pairs()
-        else:
-            start, pairs = self._take().start, self._pairs()
-            subject = Node("blank", "", start, self._take("]").end)
+    def placed(self, raw: Any, text: str, start: int, end: int) -> Node:
+        written = text[start:end]
+        if isinstance(raw, turtle.Iri):
+            return Node("name", str(raw), start, end)
+        if isinstance(raw, turtle.Items):
+            return Node("list", "", start, end, tuple[Any, ...](raw.items))
+        if isinstance(raw, rdflib.BNode):
+            self._bracketed = self._said.pop(raw, {})
+            return Node("blank", "" if written[0] == "[" else written, start, end)
+        return Node("string" if written[0] in "\"'" else "bare", written, start, end)
+
+    def verb(self, argstr: str, i: int, res: Any) -> int:
+        end = super().verb(argstr, i, res)
+        if end >= 0 and not isinstance(res[-1][1], Node):
+            res[-1] = "->", Node("name", TYPE.text, end - len("a"), end)
+        return end
+
+    def makeStatement(self, quadruple: Any) -> None:
+        _, verb, subject, object_ = quadruple
+        self._said.setdefault(subject, {}).setdefault(verb, []).append(object_)
+
+    def statement(self, argstr: str, i: int) -> int:
+        found: list[Any] = []
+        self._bracketed = {}
+        if (end := self.item(argstr, i, found)) >= 0:
+            subject, bracketed = found[0], self._bracketed if found[0].kind == "blank" else {}
+            end = self.property_list(argstr, end, subject)
             # With pairs on both sides of the bracket, the outer ones are those that can be edited.
-            pairs = self._pairs() or pairs
-        return Block(subject, pairs, self._take(".").end, self.scope)
-
-    def _pairs(self) -> list[Pair]:
-        pairs = []
-        while self.next.text not in (".", "]"):
-            pair = Pair(self._node(), [self._node()])
-            while self.next.text == ",":
-                self._take()
-                pair.objects.append(self._node())
-            pairs.append(pair)
-            if self.next.text != ";":
-                break
-            while self.next.text == ";":
-                self._take()
-        return pairs
-
-    def _node(self) -> Node:
-        kind, text, start, end = self._take()
-        prefix, colon, local = text.partition(":")
-        if text == "[":
-            self._pairs()
-            return Node("blank", "", start, self._take("]").end)
-        if text == "(":
-            items = []
-            while self.next.text != ")":
-                items.append(self._node())
-            return Node("list", "", start, self._take().end, tuple(items))
-        if kind == "string":
-            return Node("string", text, start, end)
-        if kind == "iri":
-            return Node("name", turtle.resolved(self.scope.base, unescaped(text[1:-1])), start, end)
-        if kind == "word" and not colon:
-            return Node("name", TYPE.text, start, end) if text == "a" else Node("bare", text, start, end)
-        if prefix == "_":
-            return Node("blank", text, start, end)
-        if (namespace := self.scope.prefixes.get(prefix, self.scope.ahead.get(prefix))) is None:
-            raise UnreadableError(start)
-        return Node("name", namespace + re.sub(r"\\(.)", r"\1", local), start, end)
+            pairs = [Pair(*each) for each in self._said.pop(subject, bracketed).items()]
+            self.blocks.append(Block(subject, pairs, self.checkDot(argstr, end), self.scope))
+        return end
