@@ -43,6 +43,9 @@ def test_an_editors_ontology_loads_and_says_what_is_left_out():
         (':ann o:persona "You bake.” .', "ends in a curly quote"),
         ("@prefix a: <urn:a: .\n@prefix b: <urn:b:> .", "not closed"),
         (r":ann <urn:a:b> <urn:a:\u00ZZ> .", "bad escape"),
+        (r':ann o:persona "C:\users" .', "a string has a bad escape"),
+        (r':ann o:persona "C:\Users" .', "a string has a bad escape"),
+        (":f o:allow :ann . :bo .", ":bo stands alone"),
     ],
 )
 def test_what_the_eye_misses_is_named(line, words):

@@ -129,6 +129,22 @@ class Parser(SinkParser):
         """What stands for an item in the statements that it is part of."""
         return Placed(self._term(raw, start), self.line(start))
 
+    def statement(self, argstr: str, i: int) -> int:
+        """rdflib passes over a name that stands alone, as after a full stop typed for a comma."""
+        before = len(self.sink.statements)
+        end = super().statement(argstr, i)
+        if end >= 0 and len(self.sink.statements) == before and argstr.startswith(".", end):
+            alone = brief(argstr[self.last_item : end].split()[0], 30)
+            problem = f"{alone} stands alone. Give it a property, or put a comma for the full stop before it."
+            raise self.report.error(self.line(self.last_item), problem, "syntax")
+        return end
+
+    def _unicodeEscape(self, argstr: str, i: int, startline: int, reg: Any, n: int, prefix: str) -> tuple[int, str]:
+        """rdflib takes any `n` characters for the digits, even the closing quote."""
+        if not _CODE_POINT.match(argstr, i - 2):
+            self.BadSyntax(argstr, i, "bad escape")
+        return super()._unicodeEscape(argstr, i, startline, reg, n, prefix)
+
     def uri_ref2(self, argstr: str, i: int, res: Any) -> int:
         """rdflib's own leaves dot segments in, and reads an unclosed IRI up to the end of the next."""
         start = self.skipSpace(argstr, i)
