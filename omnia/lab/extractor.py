@@ -115,8 +115,7 @@ def _check(case: Case) -> None:
     for each in speech.sentences:
         if len(sentences.of(each.text)) != 1:
             raise OmniaError("invalid", f"{brief(each.text)!r} is not one sentence. Give each its own text and claims.")
-    claims = [claim.to_json() for each in speech.sentences for claim in each.claims]
-    world.check(holder=speech.speaker, tick=world.last_tick(), claims=claims)
+        world.check(holder=speech.speaker, tick=world.last_tick(), claims=[claim.to_json() for claim in each.claims])
 
 
 def measure(cases: Sequence[Case], models: Models, at_once: int, on_each: Callable[[], None]) -> Measured:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from omnia.errors import Location, OmniaError, brief
-from omnia.formats.text_files import read_text
+from omnia.formats.text_files import not_json, read_text
 
 
 @contextmanager
@@ -25,8 +25,10 @@ def objects(path: Path, form: str) -> dict[int, dict[str, Any]]:
         if line.strip():
             try:
                 found[number] = {key.lower(): value for key, value in json.loads(line).items()}
-            except (ValueError, AttributeError, RecursionError):
+            except (ValueError, AttributeError, RecursionError) as error:
                 problem = f"{brief(line.strip(), 30)!r} is no JSON object. {form}"
+                if isinstance(error, json.JSONDecodeError) and line.lstrip().startswith("{") and line[error.pos :]:
+                    problem = not_json(error)
                 raise OmniaError("invalid", problem, Location(str(path), number)) from None
     if not found:
         raise OmniaError("invalid", f"{path} has no lines. {form}")

@@ -115,7 +115,11 @@ def test_lines_from_elsewhere(omnia):
     ]
     assert Path("inn.omnia").read_bytes() == before
 
-    for line, message in (("[1]", "is no JSON object"), ('{"speaker": "bbo", "text": ""}', "Did you mean bob?")):
+    for line, message in (
+        ("[1]", "is no JSON object"),
+        ('{"speaker": "bob",}', "at column 19"),
+        ('{"speaker": "bbo", "text": ""}', "Did you mean bob?"),
+    ):
         Path("lines.jsonl").write_text(f"{lines}{line}\n")
         refused = omnia("lab", "score", "inn.omnia", "lines.jsonl")
         assert refused.exit_code == 2 and "lines.jsonl:6: " in refused.stderr and message in refused.stderr
