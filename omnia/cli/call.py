@@ -18,10 +18,7 @@ if TYPE_CHECKING:
 @click.command()
 @options.world
 @click.option("--create", is_flag=True, help="Make an empty world file if there is none.")
-@options.engine
-@options.max_rows
-@options.max_rounds
-@options.max_seconds
+@options.opening
 def call(path: str, create: bool, **settings: Any) -> None:
     """Answer JSON requests, one a line, from standard input.
 

@@ -36,6 +36,11 @@ max_calls = click.option("--max-calls", type=click.IntRange(min=1), help="The mo
 MODEL_OPTIONS = ("provider", "model", "base_url", "seed", "config")
 
 
+def opening(command: F) -> F:
+    """The engine and its limits. They arrive as the keywords of `World.open`."""
+    return engine(max_rows(max_rounds(max_seconds(command))))
+
+
 def models(command: F) -> F:
     """The options that choose models. They arrive as the keywords of `Models`."""
     for option in (

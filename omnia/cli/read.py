@@ -164,10 +164,7 @@ def context(path: str, engine: str, as_json: bool, **fields: Any) -> None:
 @click.option("--rules", "rules_file", metavar="FILE", help="Rules that the goal may use.")
 @options.tick
 @options.as_of
-@options.engine
-@options.max_rows
-@options.max_rounds
-@options.max_seconds
+@options.opening
 @options.as_json
 def query(
     path: str, goal: str, rules_file: str | None, tick: int | None, as_of: int | None, as_json: bool, **settings: Any

@@ -18,10 +18,7 @@ _HOST = re.compile(r"[\w.-]+|\[?[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*\]?", re.IGNORECA
 
 def _of_a_service(command: options.F) -> options.F:
     for option in (
-        options.max_seconds,
-        options.max_rounds,
-        options.max_rows,
-        options.engine,
+        options.opening,
         options.models,
         click.option("--keep-unheld", is_flag=True, default=None, help="In turns, check lines and cut none."),
         options.max_calls,

@@ -22,10 +22,7 @@ _MOST_HISTORY = 1000
 @options.world
 @options.tick
 @options.as_of
-@options.engine
-@options.max_rows
-@options.max_rounds
-@options.max_seconds
+@options.opening
 @options.as_json
 def shell(path: str, tick: int | None, as_of: int | None, as_json: bool, **settings: Any) -> None:
     """Ask Datalog goals and try rules at a prompt.

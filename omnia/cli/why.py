@@ -52,10 +52,7 @@ def _opened(path: str, settings: dict[str, Any]) -> "World":
 @click.option("--holder", metavar="AGENT", help="Whose mind.  [default: canon, or the narrator's]")
 @options.tick
 @options.as_of
-@options.engine
-@options.max_rows
-@options.max_rounds
-@options.max_seconds
+@options.opening
 @options.as_json
 def why(path: str, words: Sequence[str], rules_file: str | None, as_json: bool, **fields: Any) -> None:
     """Say why a character holds a claim or a record, or where each way to it fails.
