@@ -79,7 +79,7 @@ def test_a_proof_fails_without_it(rule, tmp_path, monkeypatch):
     rulebook.constants()
     without(monkeypatch, rule)
     monkeypatch.setattr(rulebook, "program", functools.cache(lambda: Without(_NO_RULE)))
-    assert first_failure(next(path for path in CASES if path.stem == "why"), tmp_path)
+    assert any(first_failure(path, tmp_path) for path in CASES if path.stem.startswith("why"))
 
 
 _worlds = deque(TABLE)
