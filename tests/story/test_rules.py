@@ -312,12 +312,22 @@ def test_what_is_cut_and_what_is_told(name):
     before, claim, intent = SAYING[name]
     with house(*before, guards=[GUARD]) as world:
         world.commit(tick=9, records=[{**HOLDING, "claim": ["cy", "is-spy"]}])
-        said = "Bob, the box and I: oak, ash or rent."
+        said = "Bob, the box and I, Ann: oak, ash or rent."
         model = scripted(actor=[f"{said} Well.", "So."], extractor=[claims((1, *claim))])
         answer = omnia.ask(world, "Eh?", holder="ann", from_="cy", tick=0, provider=model)
         assert answer.text == ("Well. So." if intent is None else f"{said} Well.")
         intents = world.query(goal="transmitted(:ann, :cy, _T), triple(_T, o:intent, I)").rows
         assert [row["I"].lower().rpartition(":")[2] for row in intents] == ([intent] if intent else [])
+
+
+def test_what_she_holds_only_as_common_ground_is_no_lie():
+    with house() as world:
+        world.transmit(tick=0, from_="ann", to="bob", claim=["cy", "is-spy"], intent="deceptive")
+        (found,) = claims((1, "Cy", "is-spy"))["claims"]
+        model = scripted(actor=["Bob thinks Cy a spy."], extractor=[{"claims": [{**found, "believer": "Bob"}]}])
+        answer = omnia.ask(world, "Eh?", holder="ann", from_="cy", tick=0, provider=model)
+        assert [each.verdict for line in answer.lines for each in line.claims] == ["holds"]
+        assert world.query(goal="transmitted(:ann, :cy, _T), triple(_T, o:claim, Claim)").rows == []
 
 
 def test_a_guard_counts_only_those_who_can_hear():
