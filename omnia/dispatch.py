@@ -29,6 +29,7 @@ OPS: dict[str, tuple[type[Shape], Callable[[Session, Any], Reply]]] = {
     "transition": (writes.Transition, transaction.write),
     "amnesia": (writes.Amnesia, transaction.write),
     "read": (writes.Perusal, transaction.write),
+    "advance": (writes.Advance, transaction.write),
     "batch": (writes.Batch, transaction.write),
     "undo": (writes.Undo, transaction.undo),
     "admit": (reads.Admit, admit),

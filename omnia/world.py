@@ -271,6 +271,10 @@ class World:
         """Have her read what is written in a document."""
         return cast(Written, self._answer("read", locals()))
 
+    def advance(self, *, tick: int, attempt: str | None = None) -> Written:
+        """Let time pass, and have everyone reason."""
+        return cast(Written, self._answer("advance", locals()))
+
     def batch(self, *, requests: Sequence[Fields], attempt: str | None = None) -> Written:
         """Do several writes, each with its `op`, as one version: all or nothing."""
         return cast(Written, self._answer("batch", locals()))

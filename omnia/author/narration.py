@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, cast
 
 from omnia.graph.vocabulary import O
-from omnia.knowledge.claims import Claim, SpeltClaim
+from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import wording
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.read.reader import Reader
@@ -25,9 +25,7 @@ class Narration:
         return cast(Name, self._session.terms.value(code)).id
 
     def spelt(self, claim: Claim) -> list[Any]:
-        takes_nothing = self._session.catalog.entry(claim.predicate).values[O.takes] == O.Nothing
-        believers, value = tuple(each.id for each in claim.believers), None if takes_nothing else claim.object
-        return SpeltClaim(believers, claim.subject.id, claim.predicate.id, value, claim.affirms).to_json()
+        return self._session.catalog.spelt(claim)
 
     def sentence(self, claim: Claim) -> str:
         return self._reader.render([wording.sentence(self._session, claim)])[0]

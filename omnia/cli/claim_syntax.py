@@ -27,10 +27,12 @@ def parse_claim(text: str, taking_values: Collection[str]) -> list[Any]:
     while len(words) > 2 and words[1] == "believes":
         believers.append(_id(words[0]))
         words = words[2:]
+    is_dated = len(words) > 3 and words[0] == "at" and re.fullmatch("[0-9]{1,19}", words[1])
+    at, words = (int(words[1]), words[2:]) if is_dated else (None, words)
     denied = words[:1] == ["not"]
     words = words[denied:]
     if len(words) < 2 or (denied and "believes" in words[1:2]):
-        form = "[AGENT believes] [not] SUBJECT PREDICATE [OBJECT]"
+        form = "[AGENT believes] [at TICK] [not] SUBJECT PREDICATE [OBJECT]"
         raise OmniaError("invalid", f'{brief(text)!r} is no claim. Write each in quotes, as "{form}".')
     claim: list[Any] = [_id(words[0]), _id(words[1])]
     if rest := " ".join(words[2:]):
@@ -39,6 +41,7 @@ def parse_claim(text: str, taking_values: Collection[str]) -> list[Any]:
         else:
             claim.append(json.loads(rest) if _LITERAL.fullmatch(rest) else _unquoted(rest))
     claim = ["not", claim] if denied else claim
+    claim = claim if at is None else ["at", at, claim]
     for believer in reversed(believers):
         claim = [believer, "believes", claim]
     return claim

@@ -16,7 +16,7 @@ def check(rules: Sequence[Rule], known: Mapping[str, int]) -> None:
         arities.setdefault(rule.head.relation, len(rule.head.args))
     for rule in watched(rules):
         _check_relations(rule, arities)
-        _check_variables(rule)
+        check_variables(rule)
     _check_strata(rules)
 
 
@@ -57,7 +57,7 @@ def _check_relations(rule: Rule, arities: Mapping[str, int]) -> None:
     for atom in (rule.head, *(atom for atom, _ in atoms(rule.body))):
         where = Location(rule.where.file, atom.line)
         if atom.relation not in arities:
-            nameable = (relation for relation in arities if relation.isidentifier())
+            nameable = (relation for relation in arities if relation.rpartition(":")[2].isidentifier())
             remedy = did_you_mean(atom.relation, nameable, "Give it a rule or a fact.")
             raise OmniaError("invalid", f"the relation {atom.relation} is unknown. {remedy}", where)
         if len(atom.args) != arities[atom.relation]:
@@ -65,8 +65,9 @@ def _check_relations(rule: Rule, arities: Mapping[str, int]) -> None:
             raise OmniaError("invalid", f"{problem} Write _ for one that does not matter.", where)
 
 
-def _check_variables(rule: Rule) -> None:
-    unbound = _unbound(rule.body, frozenset()) or variables_in(rule.head.args) - body_variables(rule.body)
+def check_variables(rule: Rule) -> None:
+    head = rule.head
+    unbound = _unbound(rule.body, head.needs) or variables_in(head.args) - head.needs - body_variables(rule.body)
     if unbound:
         names = ", ".join(sorted({str(var) for var in in_order(unbound) if not var.name.startswith("=")}))
         remedy = "Use each variable in a condition outside `not` and `{ }`, or set it with `=`."

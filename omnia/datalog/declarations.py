@@ -9,17 +9,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from omnia.datalog import analysis
-from omnia.datalog.syntax import Rule
+from omnia.datalog.syntax import Atom, Rule, Term, with_atoms
 from omnia.errors import Location, OmniaError
 
 # What may stand before a relation's name.
 KINDS = (
-    *("given", "stored", "stored present", "private", "private tabled", "private rare"),
-    *("public", "public of-canon", "public setting", "public stored", "head", "head play"),
+    *("given", "computed", "stored", "stored present", "private", "private tabled", "private rare"),
+    *("public", "public of-canon", "public of-mind", "public known", "public drawn"),
+    *("public setting", "public stored", "head", "head play"),
 )
 _LINE = re.compile(r"^#.*(?:\n +\S.*)*", re.MULTILINE)
-_RELATION = re.compile(r"#([a-z -]+) ([a-z]\w*)(?:\(([^()]+)\))?: (.+)")
-_ARGUMENT = re.compile(r"([A-Z]\w*)(: number)?")
+_RELATION = re.compile(r"#([a-z -]+) ((?:o:)?[a-z]\w*)(?:\(([^()]+)\))?: (.+)")
+_ARGUMENT = re.compile(r"\+?([A-Z]\w*)(: number)?")
 _INDEX = re.compile(r"#index ([\w ]+ \|[\w ]*)")
 _CONSTANT = re.compile(r"#constant ([a-z]+:[a-z-]+) = (\d+): .+")
 
@@ -35,13 +36,18 @@ class Declaration:
     where: Location
     # Each lists arguments, with `|` after those that must be bound for a seek to find few rows.
     indexes: tuple[str, ...] = ()
+    # The positions that its callers must bind.
+    inputs: tuple[int, ...] = ()
 
     def is_(self, word: str) -> bool:
         return word in self.kind.split()
 
     @property
     def has_rules(self) -> bool:
-        return self.is_("private") or self.kind in ("public", "public of-canon")
+        return self.is_("private") or (self.is_("public") and not (self.is_("setting") or self.is_("stored")))
+
+    def atom(self, args: Iterable[Term], line: int = 0) -> Atom:
+        return Atom(self.name, tuple(args), line, self.inputs, tuple(sorted(self.numbers)))
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(self.args)})" if self.args else self.name
@@ -78,7 +84,8 @@ def _relation(line: str, where: Location) -> Declaration:
         args = [arg for each in written if (arg := _ARGUMENT.fullmatch(each))]
         if len({arg[1] for arg in args}) == len(written):
             numbers = frozenset(n for n, arg in enumerate(args) if arg[2])
-            return Declaration(found[1], found[2], tuple(arg[1] for arg in args), numbers, found[4], where)
+            inputs = tuple(n for n, each in enumerate(written) if each.startswith("+"))
+            return Declaration(found[1], found[2], tuple(arg[1] for arg in args), numbers, found[4], where, (), inputs)
     raise OmniaError("invalid", "this is no declaration. Write `#private name(One, Other): its meaning.`", where)
 
 
@@ -97,6 +104,16 @@ def arities(declared: Mapping[str, Declaration]) -> dict[str, int]:
         changes = {"stored": ("adds",), "stored present": ("adds", "drops")}.get(each.kind, ())
         found |= {f"{change}_{name}": len(each.args) for change in changes}
     return found
+
+
+def as_declared(rule: Rule, declared: Mapping[str, Declaration]) -> Rule:
+    """The rule, with each atom told which of its arguments are inputs and which are numbers."""
+
+    def told(atom: Atom) -> Atom:
+        each = declared.get(atom.relation)
+        return each.atom(atom.args, atom.line) if each and len(each.args) == len(atom.args) else atom
+
+    return with_atoms(rule, told)
 
 
 def check(rules: Sequence[Rule], declared: Mapping[str, Declaration]) -> None:

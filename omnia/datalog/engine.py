@@ -9,7 +9,7 @@ from typing import NamedTuple
 from omnia import deadline
 from omnia.datalog import analysis
 from omnia.datalog.program import Program, own
-from omnia.datalog.sources import Codec, Database, Row, Settings
+from omnia.datalog.sources import Codec, Compute, Database, Row, Settings
 from omnia.datalog.syntax import Atom, Const, Rule
 from omnia.errors import Location, OmniaError
 
@@ -76,9 +76,10 @@ class Delta(NamedTuple):
 class Run(ABC):
     """One evaluation of a program. A table keeps its rows in the order added."""
 
-    def __init__(self, database: Database, program: Program, settings: Settings, meter: Meter) -> None:
-        self.connection = database.connection
-        self.codec: Codec = database.terms
+    def __init__(self, engine: "Engine", program: Program, settings: Settings, meter: Meter) -> None:
+        self.connection = engine.database.connection
+        self.codec: Codec = engine.database.terms
+        self.compute = engine.compute
         self.program = program
         self.settings = settings
         self.meter = meter
@@ -137,8 +138,9 @@ class Run(ABC):
 
 
 class Engine(ABC):
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, compute: Compute = lambda _relation, _inputs: []) -> None:
         self.database = database
+        self.compute = compute
 
     @abstractmethod
     def start(self, program: Program, settings: Settings, meter: Meter) -> AbstractContextManager[Run]: ...

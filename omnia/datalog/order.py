@@ -39,6 +39,8 @@ _AT_ONCE, _SEEK_BY_VARIABLE, _SEEK_BY_CONSTANT, _SCAN, _NOT_YET = range(5)
 def _rank(literal: Literal, bound: frozenset[Var], seekable: Seekable) -> int:
     unbound = variables(literal) - bound
     if isinstance(literal, Atom):
+        if literal.inputs and not literal.needs <= bound:
+            return _NOT_YET
         if all(var.is_wildcard for var in unbound):
             return _AT_ONCE
         if not seekable(literal.relation, bound_positions(literal, bound)):
@@ -51,6 +53,8 @@ def _rank(literal: Literal, bound: frozenset[Var], seekable: Seekable) -> int:
 
 
 def _needs(literal: Literal) -> frozenset[Var]:
+    if isinstance(literal, Atom):
+        return literal.needs
     if isinstance(literal, Calculate):
         return variables_in((literal.left, literal.right))
     return literal.group if isinstance(literal, Aggregate) else variables(literal)

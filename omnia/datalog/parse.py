@@ -12,6 +12,7 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from omnia import deadline
 from omnia.datalog.syntax import (
+    BRACKETS,
     Aggregate,
     Atom,
     Body,
@@ -45,10 +46,13 @@ _GRAMMAR = r"""
         | "not" atom -> negation
         | sum COMPARISON sum -> comparison
         | sum COMPARISON FUNCTION [sum] ":" "{" body "}" -> aggregate
-    atom: RELATION ("(" (sum ("," sum)*)? ")")?
+    atom: RELATION ("(" (sum ("," sum)*)? ")")? | NAME "(" sum ("," sum)* ")"
     ?sum: product | sum (PLUS | MINUS) product -> operation
     ?product: factor | product (TIMES | OVER) factor -> operation
-    ?factor: VARIABLE | NUMBER | STRING | NAME | BOOLEAN | "(" sum ")" | MINUS factor -> minus
+    ?factor: VARIABLE | NUMBER | STRING | NAME | BOOLEAN | "(" sum ")" | MINUS factor -> minus | brackets
+    brackets: "(" (VARIABLE | NAME) item [item | negative] ")"
+    ?item: VARIABLE | NUMBER | STRING | NAME | BOOLEAN | brackets
+    negative: MINUS NUMBER
 
     COMPARISON: "<=" | ">=" | "!=" | "=" | "<" | ">"
     PLUS: "+"
@@ -220,6 +224,8 @@ class _Reader:
     def _term(self, node: Tree[Token] | Token, steps: list[Literal]) -> Term:
         if isinstance(node, Token):
             return self._token(node)
+        if node.data == "brackets":
+            return self._brackets(node, steps)
         *before, operator, after = node.children
         if not before and isinstance(after, Token) and after.type == "NUMBER":
             return self._number(after, "-")
@@ -227,6 +233,13 @@ class _Reader:
         step = Calculate(self._fresh("="), str(operator), left, self._term(after, steps))
         steps.append(step)
         return step.result
+
+    def _brackets(self, tree: Tree[Token], steps: list[Literal]) -> Var:
+        items = tuple(self._term(each, steps) for each in tree.children if each is not None)
+        relation = next(name for name, arity in BRACKETS.items() if arity == len(items) + 1)
+        whole = self._fresh("=")
+        steps.append(Atom(relation, (whole, *items), _at(self._start, cast(Token, tree.children[0]).line).line))
+        return whole
 
     def _token(self, token: Token) -> Term:
         match token.type:

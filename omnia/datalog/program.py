@@ -8,7 +8,19 @@ from omnia import deadline
 from omnia.datalog import analysis
 from omnia.datalog.order import bound_positions, order
 from omnia.datalog.sources import Given, Setting, Source, Stored
-from omnia.datalog.syntax import Aggregate, Atom, Body, Literal, Not, Rule, Var, atoms, variables_in
+from omnia.datalog.syntax import (
+    BRACKETS,
+    Aggregate,
+    Atom,
+    Body,
+    Literal,
+    Not,
+    Rule,
+    Var,
+    atoms,
+    variables_in,
+    with_atoms,
+)
 
 T = TypeVar("T")
 
@@ -33,6 +45,7 @@ class Program:
         self.rare = frozenset(rare)
         self.all_rules = tuple(rules)
         self.sources = sources
+        self._always = frozenset(name for name, each in sources.items() if isinstance(each, Given) and each.is_set)
         self.rules: dict[str, list[Rule]] = {}
         for rule in self.all_rules:
             self.rules.setdefault(rule.head.relation, []).append(rule)
@@ -59,38 +72,41 @@ class Program:
             return self.sources[relation].arity
         return len(self.rules[relation][0].head.args)
 
-    def extended(self, rules: Sequence[Rule], public: Iterable[str], empty: Mapping[str, int]) -> "Program":
+    def extended(
+        self,
+        rules: Sequence[Rule],
+        public: Iterable[str],
+        empty: Mapping[str, int],
+        expand: Callable[[list[Rule]], list[Rule]] = list,
+    ) -> "Program":
         """Add a user's rules, which see only the `public` relations, and may be given those in `empty` that they lack.
 
         Their own relations get the names that `own` gives, so that they cannot meet a private one, and are tabled.
+        `expand` then says what their brackets mean.
         """
-        visible = {relation: self.arity(relation) for relation in public}
+        visible = {**{relation: self.arity(relation) for relation in public}, **BRACKETS}
         analysis.check(rules, {**visible, **empty})
 
         def rename(atom: Atom) -> Atom:
             return atom if atom.relation in visible else replace(atom, relation=own(atom.relation))
 
-        def renamed(literal: Literal) -> Literal:
-            if isinstance(literal, Aggregate):
-                return replace(literal, body=tuple(map(renamed, literal.body)))
-            if isinstance(literal, Not):
-                return Not(rename(literal.atom))
-            return rename(literal) if isinstance(literal, Atom) else literal
-
-        added = [
-            Rule(rename(rule.head), tuple(map(renamed, rule.body)), rule.where) for rule in deadline.watched(rules)
-        ]
-        heads = {rule.head.relation for rule in added}
+        added = expand([with_atoms(rule, rename) for rule in deadline.watched(rules)])
+        heads = {rule.head.relation for rule in added if is_own(rule.head.relation)}
         given = {own(name): Given(arity) for name, arity in empty.items() if own(name) not in heads}
         return Program([*self.all_rules, *added], {**self.sources, **given}, self.tabled | heads, self.rare)
 
+    def with_flags(self, flags: Iterable[str]) -> "Program":
+        """The same, where these given relations count as given in every run."""
+        flagged = {name: replace(cast(Given, self.sources[name]), is_set=True) for name in flags}
+        return Program(self.all_rules, {**self.sources, **flagged}, self.tabled, self.rare) if flagged else self
+
     def specialised(self, given: frozenset[str], wanted: tuple[str, ...]) -> "Program":
         """Only what `wanted` needs, less every rule that cannot fire when only these relations are given rows."""
-        key = given, wanted
+        key = given | self._always, wanted
         if key not in self._variants:
             if self._declared and (unknown := given.union(wanted) - self._declared):
                 raise LookupError(f"not declared in rules/: {', '.join(sorted(unknown))}")
-            self._variants[key] = self._pruned(given, wanted)
+            self._variants[key] = self._pruned(*key)
         return self._variants[key]
 
     def _pruned(self, given: frozenset[str], wanted: tuple[str, ...]) -> "Program":
@@ -143,7 +159,7 @@ class Program:
             starts = [
                 self.seekable(each.relation, bound_positions(each, known))
                 for each in rule.body
-                if isinstance(each, Atom) and not self._is_setting(each) and each.args
+                if isinstance(each, Atom) and not self._is_setting(each) and each.args and each.needs <= known
                 if not known or variables_in(each.args) & known
             ]
             if starts and not any(starts):
@@ -153,6 +169,10 @@ class Program:
 
 def own(relation: str) -> str:
     return f"own {relation}"
+
+
+def is_own(relation: str) -> bool:
+    return relation.startswith(own(""))
 
 
 def _can_hold(body: Body, filled: set[str], true: set[str]) -> bool:

@@ -17,7 +17,7 @@ from omnia.datalog import arithmetic
 from omnia.datalog.engine import Delta, Engine, Meter, Run
 from omnia.datalog.order import bound_positions
 from omnia.datalog.program import Program
-from omnia.datalog.sources import Database, Row, Setting, Settings, Stored
+from omnia.datalog.sources import Computed, Row, Setting, Settings, Stored
 from omnia.datalog.syntax import (
     Aggregate,
     Atom,
@@ -49,7 +49,7 @@ class ReferenceEngine(Engine):
         hosts_logic = getattr(Logic.tl, "logic", None)
         Logic()
         try:
-            yield _Run(self.database, program, settings, meter)
+            yield _Run(self, program, settings, meter)
         finally:
             # The program that embeds us may use pyDatalog too.
             if hosts_logic is not None:
@@ -83,8 +83,8 @@ class _Table:
 
 
 class _Run(Run):
-    def __init__(self, database: Database, program: Program, settings: Settings, meter: Meter) -> None:
-        super().__init__(database, program, settings, meter)
+    def __init__(self, engine: Engine, program: Program, settings: Settings, meter: Meter) -> None:
+        super().__init__(engine, program, settings, meter)
         self._tables: dict[str, _Table] = {}
         self._delta = _Table()
         self._predicates: dict[object, Any] = {}
@@ -157,6 +157,9 @@ class _Run(Run):
         self, predicate: Any, head: Sequence[Term], body: Body, bound: frozenset[Var], delta: int | None = None
     ) -> None:
         literals = []
+        if unused := in_order(variables_in(head) - body_variables(body)):
+            # The caller binds these, but pyDatalog wants each variable of a head to be in its body.
+            literals.append(self._call(self._primitive(len(unused), lambda b: [tuple(b.values())]), unused))
         if delta is not None and isinstance(first := body[delta], Atom):
             literals.append(self._call(self._primitive(len(first.args), lambda b: self._delta.find(b)), first.args))
             body, bound = body[:delta] + body[delta + 1 :], variables(first)
@@ -169,6 +172,8 @@ class _Run(Run):
 
     def _condition(self, literal: Literal, bound: frozenset[Var]) -> Any:
         match literal:
+            case Atom() if isinstance(self.program.sources.get(literal.relation), Computed):
+                return self._call(self._primitive(len(literal.args), self._computed(literal)), literal.args)
             case Atom():
                 positions = bound_positions(literal, bound)
                 return self._call(self._relation(literal.relation, len(literal.args), positions), literal.args)
@@ -185,6 +190,13 @@ class _Run(Run):
             case Aggregate():
                 group = in_order(literal.group)
                 return self._call(self._primitive(len(group) + 1, self._aggregate(literal)), (*group, literal.result))
+
+    def _computed(self, atom: Atom) -> Lookup:
+        def lookup(bound: dict[int, int]) -> Iterable[Row]:
+            for outputs in map(iter, self.compute(atom.relation, tuple(bound[n] for n in atom.inputs))):
+                yield tuple(bound[n] if n in atom.inputs else next(outputs) for n in range(len(atom.args)))
+
+        return lookup
 
     def _comparison(self, sign: str) -> Lookup:
         def lookup(bound: dict[int, int]) -> Iterable[Row]:

@@ -1,7 +1,7 @@
-"""Relations that have no rules: their rows are stored, given with a run, or a single setting."""
+"""Relations that have no rules: their rows are stored, given with a run, computed, or a single setting."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -61,6 +61,15 @@ class Given:
 
     arity: int
     naturals: frozenset[int] = frozenset()
+    # It counts as given in every run of this program. So a flag, which has no arguments, always holds.
+    is_set: bool = False
+
+
+@dataclass(frozen=True)
+class Computed:
+    """Rows that the engine's `Compute` works out, from the values of an atom's inputs."""
+
+    arity: int
 
 
 @dataclass(frozen=True)
@@ -70,7 +79,9 @@ class Setting:
     arity: int = 1
 
 
-Source = Stored | Given | Setting
+Source = Stored | Given | Computed | Setting
+# From a computed relation and its inputs, to the rest of each row.
+Compute = Callable[[str, Row], list[Row]]
 Settings = Mapping[str, int]
 
 

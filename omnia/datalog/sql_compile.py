@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from omnia.datalog.order import bound_positions
 from omnia.datalog.program import Program
-from omnia.datalog.sources import Given, Setting, Stored
+from omnia.datalog.sources import Computed, Given, Setting, Stored
 from omnia.datalog.syntax import (
     Aggregate,
     Atom,
@@ -25,6 +25,7 @@ from omnia.datalog.syntax import (
     Rule,
     Term,
     Var,
+    atoms,
     body_variables,
     in_order,
     variables,
@@ -37,6 +38,10 @@ _MOST_TABLES = 30
 _MOST_DEPTH = 4
 _MOST_BRANCHES = 16
 _MOST_INLINE_FACTS = 32
+# Each branch repeats the SQL before it, in characters.
+_MOST_COPIED = 12_000
+# A relation that unfolds to more tables than this is compiled once for each way that it is bound, and not at each use.
+_MOST_UNFOLDED = 150
 
 
 class Expression(NamedTuple):
@@ -100,6 +105,7 @@ class Compiler:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._aliases = itertools.count()
+        self._weights: dict[str, int] = {}
         self.constants: dict[Value, str] = {}
         self.calls: list[Call] = []
         self.indexes: list[tuple[Scratch, tuple[int, ...]]] = []
@@ -114,9 +120,7 @@ class Compiler:
         start, body = _Select(), rule.body
         if delta is not None and isinstance(first := body[delta], Atom):
             table = self.scratch[first.relation]
-            start = self._match(
-                start.join(f"{table.name} d NOT INDEXED"), first.args, self._columns("d", first.relation)
-            )[0]
+            start = self._match(start.join(f"{table.name} d NOT INDEXED"), first.args, self._columns("d", first))[0]
             start = start.where("d.rowid > :delta_start AND d.rowid <= :delta_end")
             body = body[:delta] + body[delta + 1 :]
         return self._union(self._body(start, body, variables_in(rule.head.args)), rule.head.args)
@@ -148,7 +152,8 @@ class Compiler:
                 return [each for select in selects for each in self._lateral_call(select, ordered[n:], wanted)]
             needed = wanted | body_variables(ordered[n + 1 :])
             grown = [each for select in selects for each in self._literal(select, literal, needed)]
-            if len(grown) > max(_MOST_BRANCHES, len(selects)):
+            copied = (len(grown) - len(selects)) * len(selects[0].sql("")) if selects else 0
+            if len(grown) > max(_MOST_BRANCHES, len(selects)) or copied > _MOST_COPIED:
                 grown = [each for select in selects for each in self._lateral_call(select, (literal,), needed)]
             selects = grown
         return selects
@@ -184,6 +189,9 @@ class Compiler:
 
     def _test(self, select: _Select, atom: Atom) -> str:
         if self._is_unfolded(atom.relation):
+            if self._is_shared(atom):
+                inner, canonical, _ = self._canonical(select, atom)
+                return self._call(inner, (canonical,), (), None)
             if atom.relation in self._program.rare or (select.depth >= _MOST_DEPTH and self._is_deep(atom.relation)):
                 return self._call(select, (atom,), (), None)
             branches = self._unfold(select.inner(), atom, frozenset())
@@ -198,21 +206,65 @@ class Compiler:
         if self._program.is_empty(relation):
             return []
         alias, bound = f"t{next(self._aliases)}", bound_positions(atom, frozenset(select.bindings))
+        if isinstance(source, Computed):
+            return self._computed(select, atom, alias)
         if isinstance(source, Stored):
             joined = select.join(f"{source.table} {alias} INDEXED BY {source.best_index(bound)[0].name}")
-            found = self._match(joined, atom.args, self._columns(alias, relation))
+            found = self._match(joined, atom.args, self._columns(alias, atom))
             return [each.where(source.condition.format(row=alias)) for each in found] if source.condition else found
         if relation in self.scratch:
             scanned_once = not select.tables and not select.depth and not variables(atom) & select.bindings.keys()
             if bound != frozenset(range(len(bound))) and not scanned_once:
                 self.indexes.append((self.scratch[relation], tuple(sorted(bound))))
             return self._match(
-                select.join(f"{self.scratch[relation].name} {alias}"), atom.args, self._columns(alias, relation)
+                select.join(f"{self.scratch[relation].name} {alias}"), atom.args, self._columns(alias, atom)
             )
         rules = self._program.rules[relation]
         if 2 < len(rules) <= _MOST_INLINE_FACTS and not any(rule.body for rule in rules):
             return self._facts(select, atom, rules, alias)
-        return self._unfold(select, atom, needed)
+        return self._shared(select, atom, alias) if self._is_shared(atom) else self._unfold(select, atom, needed)
+
+    def _is_shared(self, atom: Atom) -> bool:
+        is_rare = atom.relation in self._program.rare and bool(atom.inputs)
+        return is_rare or self._weight(atom.relation) > _MOST_UNFOLDED
+
+    def _weight(self, relation: str) -> int:
+        if relation not in self._weights:
+            used = [atom for rule in self._program.rules[relation] for atom, _ in atoms(rule.body)]
+            self._weights[relation] = sum(
+                self._weight(each.relation)
+                if self._is_unfolded(each.relation)
+                and each.relation not in self._program.rare
+                and not self._is_shared(each)
+                else 1
+                for each in used
+            )
+        return self._weights[relation]
+
+    def _canonical(self, select: _Select, atom: Atom) -> tuple[_Select, Atom, list[int]]:
+        """The atom with a variable named for each position, so that all its uses share a call; and which are free."""
+        bound = bound_positions(atom, frozenset(select.bindings))
+        names = [Var(f"A{atom.args.index(arg) if n not in bound else n:02}") for n, arg in enumerate(atom.args)]
+        values = {names[n]: Expression(self._term(select, atom.args[n]).sql) for n in bound}
+        free = [n for n, arg in enumerate(atom.args) if n not in bound and atom.args.index(arg) == n]
+        return _Select(values), replace(atom, args=tuple(names)), free
+
+    def _shared(self, select: _Select, atom: Atom, alias: str) -> list[_Select]:
+        inner, canonical, free = self._canonical(select, atom)
+        call = self._call(inner, (canonical,), in_order(variables_in(canonical.args[n] for n in free)), None)
+        if not free:
+            return [select.where(call)]
+        columns = [Expression(f"json_extract({alias}.value, '$[{m}]')", n in atom.numbers) for m, n in enumerate(free)]
+        return self._match(select.join(f"json_each({call}) {alias}"), [atom.args[n] for n in free], columns)
+
+    def _computed(self, select: _Select, atom: Atom, alias: str) -> list[_Select]:
+        inputs = ", ".join(self._term(select, atom.args[n]).sql for n in atom.inputs)
+        outputs = [n for n in range(len(atom.args)) if n not in atom.inputs]
+        columns = [
+            Expression(f"json_extract({alias}.value, '$[{m}]')", n in atom.numbers) for m, n in enumerate(outputs)
+        ]
+        joined = select.join(f"json_each(omnia_computed('{atom.relation}', {inputs})) {alias}")
+        return self._match(joined, [atom.args[n] for n in outputs], columns)
 
     def _facts(self, select: _Select, atom: Atom, facts: list[Rule], alias: str) -> list[_Select]:
         rows = [[self._term(select, arg) for arg in fact.head.args] for fact in facts]
@@ -257,6 +309,8 @@ class Compiler:
             free, known = (literal.left, literal.right) if left_is_free else (literal.right, literal.left)
             return self._match(select, [free], [self._term(select, known)])
         left, right = self._term(select, literal.left), self._term(select, literal.right)
+        if literal.operator == "!=" and left.is_constant and right.is_constant:
+            return [select] * (left.sql != right.sql)
         native = f"{left.sql} {literal.operator} {right.sql}"
         if literal.operator == "!=" or (left.natural and right.natural):
             return [select.where(native)]
@@ -336,10 +390,10 @@ class Compiler:
             return Expression(str(term.value), natural=True, is_constant=True)
         return Expression(":" + self.constants.setdefault(term.value, f"k{len(self.constants)}"), is_constant=True)
 
-    def _columns(self, alias: str, relation: str) -> list[Expression]:
-        source = self._program.sources.get(relation)
-        names = source.columns if isinstance(source, Stored) else self.scratch[relation].columns
-        naturals = source.naturals if isinstance(source, Stored | Given) else frozenset()
+    def _columns(self, alias: str, atom: Atom) -> list[Expression]:
+        source = self._program.sources.get(atom.relation)
+        names = source.columns if isinstance(source, Stored) else self.scratch[atom.relation].columns
+        naturals = source.naturals if isinstance(source, Stored | Given) else atom.numbers
         return [Expression(f"{alias}.{name}", n in naturals) for n, name in enumerate(names)]
 
     def _is_setting(self, atom: Atom) -> bool:

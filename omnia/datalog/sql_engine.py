@@ -13,7 +13,7 @@ from omnia import deadline
 from omnia.datalog import arithmetic
 from omnia.datalog.engine import Delta, Engine, Meter, Run
 from omnia.datalog.program import Program
-from omnia.datalog.sources import Database, Row, Settings
+from omnia.datalog.sources import Compute, Database, Row, Settings
 from omnia.datalog.sql_compile import Compiler, Scratch
 from omnia.datalog.syntax import Rule
 from omnia.values import Value
@@ -57,14 +57,14 @@ class _Plan:
 
 
 class SqlEngine(Engine):
-    def __init__(self, database: Database) -> None:
-        super().__init__(database)
+    def __init__(self, database: Database, *compute: Compute) -> None:
+        super().__init__(database, *compute)
         self._run: _Run | None = None
         self._failure: BaseException | None = None
         self._created: set[object] = set()
         self._rollbacks = database.rollbacks
-        for name, method in (("call", _Run.call), ("compare", _Run.compare), ("calculate", _Run.calculate)):
-            database.connection.create_function(f"omnia_{name}", -1, self._callback(method))
+        for method in (_Run.call, _Run.compare, _Run.calculate, _Run.computed):
+            database.connection.create_function(f"omnia_{method.__name__}", -1, self._callback(method))
 
     def _callback(self, method: Callable[..., Any]) -> Callable[..., Any]:
         # The collector cannot see into a connection's callbacks, so a world that is dropped unclosed would live on.
@@ -86,7 +86,7 @@ class SqlEngine(Engine):
         if self._rollbacks != self.database.rollbacks:
             self._rollbacks = self.database.rollbacks
             self._created.clear()
-        self._run = run = _Run(self.database, program, settings, meter, self._created)
+        self._run = run = _Run(self, program, settings, meter, self._created)
         self._failure = None
         if meter.limits or deadline.is_set():
             connection.set_progress_handler(self._callback(_Run.progress), _STEPS_BETWEEN_CHECKS)
@@ -108,9 +108,9 @@ class SqlEngine(Engine):
 
 class _Run(Run):
     def __init__(
-        self, database: Database, program: Program, settings: Settings, meter: Meter, created: set[object]
+        self, engine: Engine, program: Program, settings: Settings, meter: Meter, created: set[object]
     ) -> None:
-        super().__init__(database, program, settings, meter)
+        super().__init__(engine, program, settings, meter)
         self._plan = program.derive(_Plan)
         self._scratch = self._plan.compiler.scratch
         self._created = created
@@ -176,6 +176,10 @@ class _Run(Run):
     def calculate(self, sign: str, left: int, right: int) -> int | None:
         self.meter.worked(_PYTHON_STEPS)
         return arithmetic.calculate(self.codec, sign, left, right)
+
+    def computed(self, relation: str, *inputs: int) -> str:
+        self.meter.worked(_PYTHON_STEPS)
+        return json.dumps(self.compute(relation, inputs))
 
     def progress(self) -> None:
         self.meter.worked(_STEPS_BETWEEN_CHECKS)

@@ -1,7 +1,7 @@
 """The tree that rules parse into. Expressions are flattened, so every argument is a variable or a constant."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from omnia.errors import Location
@@ -35,6 +35,18 @@ class Atom:
     relation: str
     args: tuple[Term, ...]
     line: int = field(default=0, compare=False)
+    # The positions that must be bound before it is solved. In a head, those that its callers bind.
+    inputs: tuple[int, ...] = field(default=(), compare=False)
+    # The positions that hold only natural numbers.
+    numbers: tuple[int, ...] = field(default=(), compare=False)
+
+    @property
+    def needs(self) -> frozenset[Var]:
+        return variables_in(self.args[n] for n in self.inputs)
+
+
+# A list in brackets is flattened too, into an atom of one of these: the variable that stands for it, and its items.
+BRACKETS = {"(2 items)": 3, "(3 items)": 4}
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +126,19 @@ def atoms(body: Body, positive: bool = True) -> Iterator[tuple[Atom, bool]]:
             yield literal.atom, False
         elif isinstance(literal, Aggregate):
             yield from atoms(literal.body, positive=False)
+
+
+def with_atoms(rule: Rule, change: Callable[[Atom], Atom]) -> Rule:
+    """The rule with each of its atoms changed, its head too."""
+
+    def changed(literal: Literal) -> Literal:
+        if isinstance(literal, Aggregate):
+            return replace(literal, body=tuple(map(changed, literal.body)))
+        if isinstance(literal, Not):
+            return Not(change(literal.atom))
+        return change(literal) if isinstance(literal, Atom) else literal
+
+    return Rule(change(rule.head), tuple(map(changed, rule.body)), rule.where)
 
 
 def constants(body: Body) -> Iterator[Value]:

@@ -57,8 +57,11 @@ class Derived:
             self._connection.execute("INSERT INTO journal VALUES (?, ?)", (version, changes))
             self._changes.clear()
 
-    def forget(self) -> None:
-        self._changes.clear()
+    def count_changes(self) -> int:
+        return len(self._changes)
+
+    def forget(self, keeping: int = 0) -> None:
+        del self._changes[keeping:]
 
     def travel(self, leaving: Iterable[int], entering: Iterable[int]) -> None:
         """Take the tables that are not versioned back out of some versions and on into others."""

@@ -7,6 +7,7 @@ import sqlite3
 import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Literal
@@ -140,6 +141,27 @@ class Store:
         self._keep_version()
         self.visit(self.version.child(self.version.id + 1), at_head=True)
 
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """Within a write: a block that leaves nothing if it is refused, so that the write may go on."""
+        version, changes = self.version, self.derived.count_changes()
+        before = replace(version, writes=list(version.writes))
+        self.connection.execute("SAVEPOINT step")
+        try:
+            yield
+        except OmniaError:
+            if self.connection.in_transaction:
+                self.connection.execute("ROLLBACK TO step")
+            self.rollbacks += 1
+            self.abandoned_writes += version.declared == version.id
+            self.derived.forget(changes)
+            self.terms.forget_stored()
+            vars(version).update(vars(before))
+            raise
+        finally:
+            if self.connection.in_transaction:
+                self.connection.execute("RELEASE step")
+
     def _keep_version(self) -> None:
         self.derived.close_version(self.version.id)
         self.versions.add(self.version)
@@ -240,6 +262,11 @@ class Store:
 
     def objects(self, subject: Name, name: Name) -> list[Value]:
         return [value for _, _, value in self.about((self.terms.code(subject),), (name,))]
+
+    def has(self, name: Name) -> bool:
+        """Whether any triple has this property."""
+        sql = f"SELECT 1 FROM triple t WHERE p = :p AND {_VISIBLE} LIMIT 1"
+        return bool(self.connection.execute(sql, {"p": self.terms.code(name), "as_of": self.version.id}).fetchall())
 
     def subjects(self, name: Name, value: Value, most: int = -1) -> list[Name]:
         """Newest first."""

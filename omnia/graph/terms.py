@@ -112,8 +112,11 @@ class Terms:
         self._passing_codes.clear()
         self._passing_values.clear()
         if rolled_back_write or len(self._codes) > _MOST_CACHED:
-            self._codes.clear()
-            self._values.clear()
+            self.forget_stored()
+
+    def forget_stored(self) -> None:
+        self._codes.clear()
+        self._values.clear()
 
     def _find(self, values: Iterable[Value]) -> tuple[dict[Value, int], list[Value]]:
         found: dict[Value, int] = {}

@@ -10,7 +10,10 @@ from omnia.graph.vocabulary import FIRST, NIL, REST, O
 from omnia.values import NAMESPACE, Name, Value, exact_number, from_json, nfc, to_json
 
 MOST_NESTING = 8
-_FORMS = 'a claim is [subject, predicate], [subject, predicate, object], ["not", claim] or [agent, "believes", claim]'
+_FORMS = (
+    'a claim is [subject, predicate], [subject, predicate, object], ["not", claim], ["at", tick, claim] '
+    'or [agent, "believes", claim]'
+)
 
 
 class SpeltClaim(NamedTuple):
@@ -21,11 +24,14 @@ class SpeltClaim(NamedTuple):
     predicate: str
     object: Value | None
     affirms: bool
+    at: int | None = None
 
     def to_json(self) -> list[Any]:
         spelt: list[Any] = [self.subject, self.predicate, *([] if self.object is None else [to_json(self.object)])]
         if not self.affirms:
             spelt = ["not", spelt]
+        if self.at is not None:
+            spelt = ["at", self.at, spelt]
         for believer in reversed(self.believers):
             spelt = [believer, "believes", spelt]
         return spelt
@@ -41,15 +47,33 @@ def spell(raw: object) -> SpeltClaim:
         if len(believers) > MOST_NESTING:
             raise OmniaError("too-large", f"a claim is nested more than {MOST_NESTING} deep. Leave out some believers.")
         raw = raw[2]
-    affirms = True
+    affirms, at = True, None
+    if _is_dated(raw):
+        _, tick, raw = cast(Sequence[object], raw)
+        at = _tick(tick)
     if isinstance(raw, list | tuple) and len(raw) == 2 and raw[0] == "not":
         affirms, raw = False, raw[1]
     if not isinstance(raw, list | tuple) or len(raw) not in (2, 3):
         raise ValueError(_FORMS)
+    if _is_dated(raw) or (at is not None and raw[1] == "believes"):
+        raise ValueError('"at" goes once, inside any "believes" and outside any "not"')
     if raw[0] == "not" or raw[1] == "believes":
         raise ValueError(_FORMS if affirms else '"not" goes once, on the innermost claim')
     value = read_value(raw[2]) if len(raw) == 3 and raw[2] is not None else None
-    return SpeltClaim(tuple(believers), _id(raw[0]), _id(raw[1]), value, affirms)
+    return SpeltClaim(tuple(believers), _id(raw[0]), _id(raw[1]), value, affirms, at)
+
+
+def _tick(raw: object) -> int:
+    tick = exact_number(raw) if isinstance(raw, int | float) and not isinstance(raw, bool) else None
+    if not isinstance(tick, int) or tick < 0:
+        raise ValueError('a date is a tick, a whole number from 0: ["at", 10, claim]')
+    return tick
+
+
+def _is_dated(raw: object) -> bool:
+    """`at` may be an id too, but then no claim follows it."""
+    is_at = isinstance(raw, list | tuple) and len(raw) == 3 and raw[0] == "at" and raw[1] != "believes"
+    return is_at and isinstance(cast(Sequence[object], raw)[2], list | tuple)
 
 
 def _id(raw: object) -> str:
@@ -79,6 +103,21 @@ class Claim(NamedTuple):
     predicate: Name
     object: Value
     affirms: bool
+    # The tick that it is about, if it is dated.
+    at: int | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """It is neither nested nor dated."""
+        return not self.believers and self.at is None
+
+    @property
+    def chain(self) -> Value:
+        return chain_node(self.believers, self.at)
+
+    def held_by(self, agent: Name) -> "Claim":
+        """To her, "I believe that X" is just X."""
+        return self._replace(believers=self.believers[1:]) if self.believers[:1] == (agent,) else self
 
     @property
     def node(self) -> Name:
@@ -90,16 +129,18 @@ class Claim(NamedTuple):
             if isinstance(value, str)
             else str(to_json(value))
         )
-        parts = (chain_node(self.believers).text, self.subject.text, self.predicate.text, "+-"[not self.affirms], typed)
+        parts = (_text(self.chain), self.subject.text, self.predicate.text, "+-"[not self.affirms], typed)
         return Name(f"{NAMESPACE}claim:{digest(*parts)}")
 
     def triples(self, node: Name) -> Iterator[Triple]:
-        yield node, O.believers, chain_node(self.believers)
+        yield node, O.believers, self.chain
         yield node, O.subject, self.subject
         yield node, O.predicate, self.predicate
         yield node, O.object, self.object
         yield node, O.affirms, from_json(self.affirms)
-        for chain, first, rest in links(self.believers):
+        if self.at is not None:
+            yield node, O.dated, self.at
+        for chain, first, rest in links(self.believers, self.at):
             yield chain, FIRST, first
             yield chain, REST, rest
 
@@ -108,32 +149,44 @@ def digest(*parts: str) -> str:
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=12).hexdigest()
 
 
-def chain_node(believers: Sequence[Name]) -> Name:
-    return Name(f"{NAMESPACE}chain:{digest(*(name.text for name in believers))}") if believers else NIL
+def chain_node(believers: Sequence[Name], at: int | None = None) -> Value:
+    """The list of a claim's believers. It ends in rdf:nil or, for a dated claim, in its tick."""
+    if not believers:
+        return NIL if at is None else at
+    return Name(
+        f"{NAMESPACE}chain:{digest(*(name.text for name in believers), *([] if at is None else ['', str(at)]))}"
+    )
 
 
-def links(believers: Sequence[Name]) -> Iterator[tuple[Name, Name, Name]]:
-    """A chain as an RDF list: each cell, its first and its rest."""
+def _text(chain: Value) -> str:
+    return chain.text if isinstance(chain, Name) else str(chain)
+
+
+def links(believers: Sequence[Name], at: int | None = None) -> Iterator[tuple[Name, Name, Value]]:
+    """Each cell of a chain, its first and its rest."""
     for n, believer in enumerate(believers):
-        yield chain_node(believers[n:]), believer, chain_node(believers[n + 1 :])
+        yield cast(Name, chain_node(believers[n:], at)), believer, chain_node(believers[n + 1 :], at)
 
 
 def load(store: Store, nodes: Collection[int]) -> dict[int, Claim]:
-    described = store.describe(nodes, O.believers, O.subject, O.predicate, O.object, O.affirms)
+    described = store.describe(nodes, O.believers, O.subject, O.predicate, O.object, O.affirms, O.dated)
     return {
         node: Claim(
-            _believers(store, parts[O.believers]),
+            load_chain(store, parts[O.believers])[0],
             cast(Name, parts[O.subject]),
             cast(Name, parts[O.predicate]),
             parts[O.object],
             bool(to_json(parts[O.affirms])),
+            cast(int | None, parts.get(O.dated)),
         )
         for node, parts in described.items()
     }
 
 
-def _believers(store: Store, chain: Value) -> tuple[Name, ...]:
-    if chain == NIL:
-        return ()
+def load_chain(store: Store, chain: Value) -> tuple[tuple[Name, ...], int | None]:
+    """Its believers and its date."""
+    if chain == NIL or isinstance(chain, int):
+        return (), chain if isinstance(chain, int) else None
     (cell,) = store.describe((store.terms.code(chain),), FIRST, REST).values()
-    return cast(Name, cell[FIRST]), *_believers(store, cell[REST])
+    rest, at = load_chain(store, cell[REST])
+    return (cast(Name, cell[FIRST]), *rest), at

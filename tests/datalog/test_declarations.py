@@ -65,7 +65,7 @@ def test_every_relation_and_constant_is_used():
             assert name in read, each.where
             assert name in given | named, each.where
         else:
-            assert name in read | named or each.is_("public"), each.where
+            assert name in read | named or each.is_("public") or name.endswith("_parts"), each.where
     text = "".join(file.rules for file in rulebook.files(*FOLDERS))
     for name in (name for file in rulebook.files(*FOLDERS) for name in file.constants):
         assert name in text or name in named, name

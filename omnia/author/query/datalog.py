@@ -1,18 +1,21 @@
 """`query`: a Datalog goal, with any rules of its own."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from omnia.author.query import hints
 from omnia.author.requests import Query
+from omnia.datalog import analysis
 from omnia.datalog.engine import GOAL
 from omnia.datalog.parse import BareWord, parse_goal, parse_rules
 from omnia.datalog.program import Program, own
 from omnia.datalog.sources import in_rank
-from omnia.datalog.syntax import Compare, Const, Rule, Term, atoms
+from omnia.datalog.syntax import BRACKETS, Compare, Const, Rule, Term, atoms
 from omnia.deadline import watched
 from omnia.errors import Location, OmniaError, brief
-from omnia.knowledge.core import rulebook
-from omnia.knowledge.core.own_rules import REQUEST_RULES, program_with, resolver, world_rules
+from omnia.knowledge.core import own_rules, rulebook
+from omnia.knowledge.core.conditions import is_condition
+from omnia.knowledge.core.own_rules import REQUEST_RULES, resolver, world_rules
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.replies import Rows
 from omnia.values import Name, sort_key, to_json
@@ -29,7 +32,7 @@ def _asked(session: Session, text: str, rules: str | None) -> list[Rule]:
     resolve = resolver(session.store.namespace)
     try:
         goal = parse_goal(text, resolve, Location("goal", 1), GOAL)
-        return [*parse_rules(rules or "", resolve, REQUEST_RULES), goal]
+        return [*map(own_rules.unprefixed, (*parse_rules(rules or "", resolve, REQUEST_RULES), goal))]
     except BareWord as error:
         if (close := hints.meant(session, word := str(error.about))) is None:
             raise
@@ -38,7 +41,7 @@ def _asked(session: Session, text: str, rules: str | None) -> list[Rule]:
 
 
 def _with_asked(session: Session, asked: Sequence[Rule]) -> Program:
-    program = program_with(session, asked)
+    program = own_rules.compiled_with(session, asked).program
     _check_names(session, asked)
     return program
 
@@ -46,10 +49,22 @@ def _with_asked(session: Session, asked: Sequence[Rule]) -> Program:
 def query(session: Session, request: Query) -> Rows:
     asked = _asked(session, request.goal, request.rules)
     tick = session.store.version.last_tick if request.tick is None else request.tick
-    rows = session.solve_own(_with_asked(session, asked), tick, own(GOAL))
+    program = _with_asked(session, asked)
+    rows = session.solve_own(program, tick, own(GOAL))
+    # A goal that asks only about the graph gets a claim's node, as it always has.
+    needed = (each for group in analysis.components(program.uses, [own(GOAL)]) for each in group)
+    is_spelling = any(is_condition(each) for each in needed)
     values = session.terms.values({code for row in watched(rows) for code in row})
-    rank = {code: n for n, code in enumerate(sorted(values, key=lambda code: sort_key(values[code])))}
-    columns, scalars = [str(each) for each in asked[-1].head.args], {c: to_json(v) for c, v in values.items()}
+    claims = (
+        {code: claim for code, value in values.items() if (claim := session.claim_terms.claim(value))}
+        if is_spelling
+        else {}
+    )
+    scalars: dict[int, Any] = {code: to_json(value) for code, value in values.items()}
+    scalars |= {code: session.catalog.spelt(claim) for code, claim in claims.items()}
+    keys = {code: sort_key(repr(scalars[code]) if code in claims else value) for code, value in values.items()}
+    rank = {code: n for n, code in enumerate(sorted(values, key=keys.__getitem__))}
+    columns = [str(each) for each in asked[-1].head.args]
     found = [dict(zip(columns, map(scalars.__getitem__, row), strict=True)) for row in in_rank(rows, rank)]
     return Rows.model_construct(rows=found, hints=_hints(session, asked, has_rows=bool(found)))
 
@@ -58,7 +73,8 @@ def _hints(session: Session, asked: Sequence[Rule], *, has_rows: bool) -> list[s
     """A goal with rows may use `=` to make a value up, so then only the arguments of relations count."""
     rules = [*world_rules(session), *asked]
     made = {word for rule in rules for word in _words(rule.head.args)}
-    terms = [arg for rule in asked for atom, _ in atoms(rule.body) for arg in atom.args]
+    stated = (atom for rule in asked for atom, _ in atoms(rule.body) if atom.relation not in (*BRACKETS, "o:happened"))
+    terms = [arg for atom in stated for arg in atom.args]
     if not has_rows:
         tests = (each for rule in asked for each in rule.body if isinstance(each, Compare) and each.operator == "=")
         terms += [side for each in tests for side in (each.left, each.right)]
@@ -73,7 +89,9 @@ def _check_names(session: Session, rules: Sequence[Rule]) -> None:
     """A misspelt id would quietly match nothing, so one that no version has ever had is an error."""
     for rule in rules:
         for atom in (
-            atom for atom, _ in atoms(rule.body) if atom.relation in rulebook.public() and atom.relation != "triple"
+            atom
+            for atom, _ in atoms(rule.body)
+            if atom.relation in rulebook.public() and atom.relation not in ("triple", "o:happened")
         ):
             for name in (arg.value for arg in atom.args if isinstance(arg, Const) and isinstance(arg.value, Name)):
                 if not hints.is_known(session, name):

@@ -27,10 +27,10 @@ _CALLED = {ENTITY: "an entity", _HELD: "a record", _VALUE: "a value", _TRUE: "tr
 _SORTS: dict[str, Sorts] = {
     **{name: (name.lower(),) for name in ("Agent", "Fact", "Event", "Telling", "Guard", "Place")},
     **dict.fromkeys(("Tick", "Hour"), ("number",)),
-    **dict.fromkeys(("S", "Thing"), ENTITY),
+    **dict.fromkeys(("S", "Thing", "Entity"), ENTITY),
     **dict.fromkeys(("Listener", "Figure"), FIGURE),
     **dict.fromkeys(("From", "To"), (*FIGURE, "thing")),
-    **dict.fromkeys(("O", "Subject", "Message", "Text"), _ANY),
+    **dict.fromkeys(("O", "Subject", "Message", "Text", "Claim", "Class", "Speaker"), _ANY),
     "P": _PREDICATE,
     "Record": _HELD,
 }

@@ -167,8 +167,9 @@ class Mind:
     def _origin(self, entry: Entry) -> list[Step]:
         case, gain = self._case, self._gain(entry)
         steps = [records.gained(case, gain), *records.recall(case, self._agent, entry.record)]
-        attempt = self._rules.derive("entry", *self._mind, *entry)
-        stored = attempt.premise("stance_or_echo") if attempt else None
+        anywhere = (*self._mind, *entry[:4], None, *entry[5:])
+        attempt = self._rules.derive("kept", *anywhere) or self._rules.derive("taken", *anywhere)
+        stored = attempt.premise("in_mind") if attempt else None
         if stored and stored[-1] != rulebook.constant("echo:none"):
             guise, who = stored[-2:]
             text = f"{self._who} takes {case.name(guise)} for {case.name(who)}, so what goes for one goes for both"
@@ -296,7 +297,7 @@ class Mind:
             text = f"{lead}{self._who} was not at the scene, to tell who else was"
             return case.step(False, text, None, record)
         attempt = self._rules.derive("left_out", self._chain, record, sense if is_event else O.Told)
-        member = cast(Values, attempt.premise("member"))[1] if attempt else self._agent
+        member = cast(Values, attempt.premise("within_chain"))[1] if attempt else self._agent
         if not is_event:
             return case.step(False, f"{lead}{case.name(member)} was no party to it", attempt, record)
         text = f"{lead}{case.name(member)} did not seem to {VERBS[sense]} it"

@@ -35,6 +35,7 @@ _LATELY = (
     (45 * MINUTE, "about half an hour ago"),
     (90 * MINUTE, "about an hour ago"),
 )
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven")
 
 
@@ -52,6 +53,18 @@ class Calendar(NamedTuple):
 
     def date(self, second: int) -> datetime:
         return self.starts + timedelta(seconds=min(second, (datetime.max - self.starts) // timedelta(seconds=1)))
+
+    def when(self, tick: int) -> str:
+        """A tick as a dated claim says it: by the clock or the calendar, if the world has a timescale."""
+        if self.unit not in _UNITS:
+            return f"in {self.unit} {tick * self.length}" if self.unit else f"at tick {tick}"
+        date, is_dated = self.date(tick * self.tick_seconds), self.starts != _USUAL_START
+        days = (date.date() - self.starts.date()).days
+        day = f"{date.day} {_MONTHS[date.month - 1]}" if is_dated else f"day {days + 1}"
+        if self.tick_seconds >= DAY:
+            return f"on {day}{f' {date.year}' * (is_dated and date.year != self.starts.year)}"
+        seconds = f":{date.second:02}" * bool(self.tick_seconds % MINUTE)
+        return f"at {date.hour:02}:{date.minute:02}{seconds} on {day}"
 
     def ticks_ago(self, ticks: int) -> str:
         if not ticks:

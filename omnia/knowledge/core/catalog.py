@@ -48,6 +48,7 @@ class Catalog:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._entries: dict[Name, Entry] = {}
+        self._converses: dict[Name, Name] | None = None
         self._stamp = (-1, -1)
 
     def refresh(self) -> None:
@@ -55,7 +56,11 @@ class Catalog:
         stamp = self._store.version.declared, self._store.abandoned_writes
         if stamp != self._stamp:
             self._stamp = stamp
-            self._entries.clear()
+            self.forget()
+
+    def forget(self) -> None:
+        self._entries.clear()
+        self._converses = None
 
     def entries(self, names: Iterable[Name]) -> dict[Name, Entry]:
         """The entries of those names that stand for something."""
@@ -112,16 +117,20 @@ class Catalog:
 
     def converses(self) -> dict[Name, Name]:
         """Each symmetric or inverse predicate's other spelling."""
-        store = self._store
-        names = {code: name for name, code in store.terms.codes(store.subjects(TYPE, O.Predicate)).items()}
-        pairs = [(cast(Name, names[code]), cast(Name, other)) for code, _, other in store.about(names, (O.inverse,))]
-        return dict(pairs) | {other: name for name, other in pairs}
+        if self._converses is None:
+            store = self._store
+            names = {code: name for name, code in store.terms.codes(store.subjects(TYPE, O.Predicate)).items()}
+            pairs = [
+                (cast(Name, names[code]), cast(Name, other)) for code, _, other in store.about(names, (O.inverse,))
+            ]
+            self._converses = dict(pairs) | {other: name for name, other in pairs}
+        return self._converses
 
     def spelt(self, claim: Claim) -> list[Any]:
         """A claim as requests spell it."""
         value = None if self.entry(claim.predicate).values[O.takes] == O.Nothing else claim.object
         believers = tuple(name.id for name in claim.believers)
-        return SpeltClaim(believers, claim.subject.id, claim.predicate.id, value, claim.affirms).to_json()
+        return SpeltClaim(believers, claim.subject.id, claim.predicate.id, value, claim.affirms, claim.at).to_json()
 
     def resolve(self, spelt: SpeltClaim) -> Claim:
         believers = tuple(self.figure(id_, "the believer") for id_, _ in groupby(spelt.believers))
@@ -140,7 +149,10 @@ class Catalog:
             raise OmniaError(
                 "invalid", f"{spelt.predicate} takes {remedy}", about=spelt.predicate, finding="claim-misfit"
             )
-        return Claim(believers, subject, predicate.name, value, spelt.affirms)
+        if spelt.at is not None and predicate.values[O.changes] != Truth.TRUE:
+            problem = f"{spelt.predicate} does not change, so it takes no date. Leave that out."
+            raise OmniaError("invalid", problem, about=spelt.predicate, finding="claim-misfit")
+        return Claim(believers, subject, predicate.name, value, spelt.affirms, spelt.at)
 
 
 def clashes(catalog: Catalog, spelt: Sequence[SpeltClaim]) -> Iterator[tuple[int, int]]:
@@ -149,7 +161,7 @@ def clashes(catalog: Catalog, spelt: Sequence[SpeltClaim]) -> Iterator[tuple[int
     answers: dict[object, tuple[object, int]] = {}
     for n, each in enumerate(spelt):
         try:
-            _, subject, predicate, value, affirms = catalog.resolve(each)
+            _, subject, predicate, value, affirms, _ = catalog.resolve(each)
         except OmniaError:
             continue  # The commit itself will say what is wrong.
         spellings: list[tuple[Value, Name, Value]] = [(subject, predicate, value)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from omnia.datalog.sources import Row
-from omnia.knowledge.claims import Claim, chain_node, links
+from omnia.knowledge.claims import Claim, links
 from omnia.knowledge.core.session import Session
 from omnia.values import Name, Value, from_json
 
@@ -12,7 +12,7 @@ Question = tuple[Name, Claim]
 
 def chain_cells(session: Session, claims: Iterable[Claim]) -> list[Row]:
     """The rows of `link`, without which a chain shares nothing."""
-    return coded(session, {cell for claim in claims for cell in links(claim.believers)})
+    return coded(session, {cell for claim in claims for cell in links(claim.believers, claim.at)})
 
 
 def put(session: Session, tick: int, questions: Sequence[Question], *wanted: str) -> list[list[Row]]:
@@ -23,12 +23,11 @@ def put(session: Session, tick: int, questions: Sequence[Question], *wanted: str
 def rows_of(session: Session, questions: Sequence[Question]) -> dict[str, list[Row]]:
     items: list[tuple[Value, ...]] = []
     for n, (mind, claim) in enumerate(questions):
-        others = claim.believers[1:] if claim.believers[:1] == (mind,) else claim.believers
-        items.append(
-            (n, mind, chain_node(others), claim.subject, claim.predicate, claim.object, from_json(claim.affirms))
-        )
+        chain = claim.held_by(mind).chain
+        items.append((n, mind, chain, claim.subject, claim.predicate, claim.object, from_json(claim.affirms)))
     cells = chain_cells(session, (claim for _, claim in questions))
-    return {"claimed": coded(session, items), "link": cells}
+    is_dated = any(claim.at is not None for _, claim in questions)
+    return {"claimed": coded(session, items), "link": cells, "has_dates": [()] * is_dated}
 
 
 def words(session: Session, rows: Iterable[Row]) -> dict[int, str]:

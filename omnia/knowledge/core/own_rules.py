@@ -1,28 +1,36 @@
 """A world's own rules: their names, what they may define, and how play asks them."""
 
+import functools
 import json
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from omnia.datalog import analysis
 from omnia.datalog.parse import Resolve, parse_rules
 from omnia.datalog.program import Program, own
 from omnia.datalog.sources import Row
-from omnia.datalog.syntax import Rule, atoms
+from omnia.datalog.syntax import Atom, Rule, atoms, with_atoms
 from omnia.errors import Location, OmniaError, brief, did_you_mean
 from omnia.graph import vocabulary
 from omnia.graph.vocabulary import TYPE, O
-from omnia.knowledge.core import rulebook
+from omnia.knowledge.core import one_mind, patterns, rulebook
+from omnia.knowledge.core.conditions import Condition, Expansion
 from omnia.knowledge.core.session import Session
 from omnia.values import BUILT_IN_IDS, PREFIXES, Name, name_of
 
 REQUEST_RULES = Location("rules", 1)
 
 
-class _Stored(NamedTuple):
-    rules: list[Rule]
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    """A world's rules, and any of a query's, on top of the built-in ones."""
+
+    base: Program
+    # With their brackets, and with the rules of mind, which run in a program of their own (knowledge/reasoning/).
+    written: list[Rule]
     program: Program
+    # What each atom that stands for a condition with a claim in it was written as.
+    conditions: dict[str, Condition]
 
 
 def arities(kind: str) -> dict[str, int]:
@@ -48,15 +56,38 @@ def resolver(namespace: str) -> Resolve:
     return resolve
 
 
-def _stored(session: Session) -> _Stored:
-    store, resolve = session.store, resolver(session.store.namespace)
+def parsed(text: str, namespace: str, start: Location) -> list[Rule]:
+    return [unprefixed(rule) for rule in parse_rules(text, resolver(namespace), start)]
+
+
+def unprefixed(rule: Rule) -> Rule:
+    """A relation that has a bare name may be written with `o:` too."""
+    bare = {*rulebook.public(), *rulebook.declared("own")}
+
+    def plain(atom: Atom) -> Atom:
+        name = atom.relation.removeprefix("o:")
+        return replace(atom, relation=name) if name in bare else atom
+
+    return with_atoms(rule, plain)
+
+
+def compiled(session: Session) -> Compiled:
+    return session.from_declarations(_stored)
+
+
+def _stored(session: Session) -> Compiled:
+    store = session.store
     declared = store.describe(store.terms.codes(store.subjects(TYPE, O.Rules)).values(), O.rules, O.provenance)
-    rules = [
-        _placed(rule, json.loads(str(each.get(O.provenance, "null"))))
-        for each in sorted(declared.values(), key=lambda each: str(each[O.rules]))
-        for rule in parse_rules(str(each[O.rules]), resolve, Location("the world's rules", 1))
-    ]
-    return _Stored(rules, _program(session, rules) if rules else session.program)
+    texts = sorted((str(each[O.rules]), str(each.get(O.provenance, "null"))) for each in declared.values())
+    return _of_texts(session.program, store.namespace, tuple(texts))
+
+
+@functools.lru_cache(maxsize=8)
+def _of_texts(base: Program, namespace: str, texts: tuple[tuple[str, str], ...]) -> Compiled:
+    """Kept by its texts, so that the SQL is not compiled again after every declaration."""
+    start = Location("the world's rules", 1)
+    rules = [_placed(rule, json.loads(origin)) for text, origin in texts for rule in parsed(text, namespace, start)]
+    return _compile(base, rules) if rules else Compiled(base, [], base, {})
 
 
 def _placed(rule: Rule, provenance: object) -> Rule:
@@ -68,22 +99,32 @@ def _placed(rule: Rule, provenance: object) -> Rule:
     return rule
 
 
-def _program(session: Session, rules: Sequence[Rule]) -> Program:
+def _compile(base: Program, rules: Sequence[Rule]) -> Compiled:
+    drawn = rulebook.public("drawn")
     for rule in rules:
-        if rule.head.relation in rulebook.public():
-            raise OmniaError(
-                "invalid", f"{rule.head.relation} is the engine's to define. Give yours another name.", rule.where
+        if (name := rule.head.relation) not in drawn and (name in rulebook.public() or ":" in name):
+            problem = f"{name} is the engine's to define." if name in rulebook.public() else f"{name} is no head."
+            remedy = (
+                did_you_mean(name, drawn, "Give yours another name.") if ":" in name else "Give yours another name."
             )
-    heads = {rule.head.relation for rule in rules}
+            raise OmniaError("invalid", f"{problem} {remedy}", rule.where)
+    heads, expansion = {rule.head.relation for rule in rules}, Expansion()
     scene = {name: arity for name, arity in arities("given").items() if name not in heads}
-    return session.program.extended(rules, rulebook.public(), arities("head") | scene)
+
+    def expand(renamed: list[Rule]) -> list[Rule]:
+        # Here the three heads of mind are read as they were last drawn.
+        return [rule for rule in expansion(renamed) if rule.head.relation not in drawn]
+
+    program = base.extended(rules, rulebook.public(), arities("head") | scene, expand).with_flags(expansion.flags)
+    return Compiled(base, list(rules), program, expansion.conditions)
 
 
-def check_addition(session: Session, text: str) -> None:
-    """Raise unless these rules may join the world's."""
-    added = parse_rules(text, resolver(session.store.namespace), REQUEST_RULES)
+def check_addition(session: Session, text: str) -> bool:
+    """Raise unless these rules may join the world's. It gives whether any of them is a rule of mind."""
+    added = parsed(text, session.store.namespace, REQUEST_RULES)
     rules = [*world_rules(session), *added]
-    _program(session, rules)
+    _compile(session.program, rules)
+    one_mind.check(rules)
     uses, allowed = analysis.dependencies(rules), rulebook.public("of-canon")
     grounds = {relation for group in analysis.components(uses, ["entitled"]) for relation in group}
     for rule in (rule for rule in rules if rule.head.relation in grounds):
@@ -91,18 +132,32 @@ def check_addition(session: Session, text: str) -> None:
             if atom.relation in rulebook.public() and atom.relation not in allowed:
                 problem = f"entitled may rest only on {' and '.join(allowed)}, not on {atom.relation}."
                 raise OmniaError("invalid", f"{problem} Say it with a Fact.", Location(rule.where.file, atom.line))
+    return any(rule.head.relation in rulebook.public("drawn") for rule in added)
+
+
+def check_claims(session: Session, rules: Iterable[Rule]) -> None:
+    """Raise for a claim in these rules that can never fit its predicate."""
+    for rule in rules:
+        for pattern in patterns.within(rule.body, rule.where.file).values():
+            patterns.check(session.catalog, pattern)
 
 
 def world_program(session: Session) -> Program:
-    return session.from_declarations(_stored).program
+    return compiled(session).program
 
 
 def world_rules(session: Session) -> list[Rule]:
-    return session.from_declarations(_stored).rules
+    return compiled(session).written
 
 
-def program_with(session: Session, added: Sequence[Rule]) -> Program:
-    return _program(session, [*world_rules(session), *added])
+def compiled_with(session: Session, added: Sequence[Rule]) -> Compiled:
+    """With a query's rules."""
+    for rule in (rule for rule in added if rule.head.relation in rulebook.public("drawn")):
+        problem = f"{rule.head.relation} is a head of mind, which a query can read but not define. Declare the rule."
+        raise OmniaError("invalid", problem, rule.where)
+    whole = _compile(session.program, [*world_rules(session), *added])
+    check_claims(session, added)
+    return whole
 
 
 def entitlements(session: Session) -> list[Row]:

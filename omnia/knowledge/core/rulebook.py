@@ -9,7 +9,7 @@ from omnia.datalog import declarations, syntax
 from omnia.datalog.declarations import Declaration, RuleFile
 from omnia.datalog.parse import parse_rules
 from omnia.datalog.program import Program
-from omnia.datalog.sources import Given, Index, Setting, Source, Stored
+from omnia.datalog.sources import Computed, Given, Index, Setting, Source, Stored
 from omnia.datalog.syntax import Rule
 from omnia.errors import Location, OmniaError
 from omnia.graph import schema
@@ -81,12 +81,16 @@ def parse(text: str, file: str, *folders: str) -> list[Rule]:
 
 def read(*folders: str) -> list[Rule]:
     files_ = (file for folder in folders for file in files(folder))
-    return [rule for file in files_ for rule in parse(file.rules, file.name, *folders)]
+    relations = declared(*CORE) | declared(*folders)
+    rules = (rule for file in files_ for rule in parse(file.rules, file.name, *folders))
+    return [declarations.as_declared(rule, relations) for rule in rules]
 
 
 def _source(relation: Declaration) -> Source:
     if relation.is_("setting"):
         return Setting()
+    if relation.is_("computed"):
+        return Computed(len(relation.args))
     if relation.is_("given"):
         return Given(len(relation.args), relation.numbers)
     table = schema.TRIPLE if relation.name == schema.TRIPLE.name else tables()[relation.name]

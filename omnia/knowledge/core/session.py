@@ -7,27 +7,28 @@ from typing import Any, Literal, TypeVar, cast
 
 from omnia.datalog.engine import Engine, Limits
 from omnia.datalog.program import Program
-from omnia.datalog.sources import Row
+from omnia.datalog.sources import Compute, Row
 from omnia.errors import OmniaError
 from omnia.graph.store import Store
 from omnia.graph.versions import Version
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.core import rulebook
 from omnia.knowledge.core.catalog import Catalog
+from omnia.knowledge.core.claim_terms import ClaimTerms
 
 EngineName = Literal["sql", "pydatalog"]
 T = TypeVar("T")
 
 
-def _engine(name: str, store: Store) -> Engine:
+def _engine(name: str, store: Store, compute: Compute) -> Engine:
     if name == "sql":
         from omnia.datalog.sql_engine import SqlEngine
 
-        return SqlEngine(store)
+        return SqlEngine(store, compute)
     if name == "pydatalog":
         from omnia.datalog.pydatalog_engine import ReferenceEngine
 
-        return ReferenceEngine(store)
+        return ReferenceEngine(store, compute)
     raise OmniaError("invalid", f"there is no engine {name!r}. Choose sql or pydatalog.")
 
 
@@ -37,6 +38,10 @@ def _converses(session: "Session") -> list[Row]:
 
 def _guises(session: "Session") -> list[Row]:
     return [(code,) for code in session.terms.codes(session.store.subjects(TYPE, O.Guise)).values()]
+
+
+def _reasons(session: "Session") -> bool:
+    return session.store.has(O.reasons)
 
 
 class Session:
@@ -50,19 +55,24 @@ class Session:
         # What the layers above keep for as long as this session lasts, by its class.
         self.kept: dict[type, Any] = {}
         self.trying_a_query = threading.Lock()
-        self._engine = _engine(engine, store)
+        self.claim_terms = ClaimTerms(store, self.catalog)
+        self._engine = _engine(engine, store, self.claim_terms.compute)
+        # The last version that was found to have no dated claim, or None once any has been met.
+        self._undated: tuple[int, int] | None = (-1, -1)
         self._from_declarations: dict[object, tuple[tuple[int, int], Any]] = {}
 
     @contextmanager
     def reading(self, as_of: int | None = None) -> Iterator[Version]:
         with self.store.reading(as_of) as version:
             self.catalog.refresh()
+            self.claim_terms.refresh()
             yield version
 
     @contextmanager
     def writing(self) -> Iterator[Version]:
         with self.store.writing() as version:
             self.catalog.refresh()
+            self.claim_terms.refresh()
             # The rules may have constants that they lacked when this file was made.
             self.terms.intern(rulebook.constants())
             yield version
@@ -99,11 +109,28 @@ class Session:
             given["present"] = [()]
         given["converse"] = self.from_declarations(_converses)
         given["guise"] = self.guises
+        given["reasons"] = [()] * self.reasons
+        if self._has_dates():
+            given["has_dates"] = [()]
         return self._engine.solve(program, wanted, given, {"now": tick, "as_of": version.id}, limits)
 
     @property
     def guises(self) -> list[Row]:
         return self.from_declarations(_guises)
+
+    @property
+    def reasons(self) -> bool:
+        """Whether the world has rules of mind."""
+        return self.from_declarations(_reasons)
+
+    def _has_dates(self) -> bool:
+        stamp = self.store.version.id, self.store.abandoned_writes
+        if self._undated not in (None, stamp):
+            self._undated = None if self.store.has(O.dated) else stamp
+        return self._undated is None
+
+    def note_date(self) -> None:
+        self._undated = None
 
     def from_declarations(self, make: Callable[["Session"], T]) -> T:
         """`make(self)`, which may depend on the version's declarations alone, and is kept until those change."""
@@ -115,4 +142,5 @@ class Session:
     def note_declaration(self) -> None:
         self.store.version.declared = self.store.version.id
         self.catalog.refresh()
+        self.catalog.forget()
         self._from_declarations.clear()

@@ -9,6 +9,7 @@ from typing import cast
 from omnia.graph.vocabulary import LABEL, TYPE, O
 from omnia.knowledge import claims
 from omnia.knowledge.claims import Claim
+from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.catalog import FIGURE
 from omnia.knowledge.core.session import Session
 from omnia.values import Name, Value, name_of, nfc, to_json
@@ -17,6 +18,7 @@ Passage = list[str | Name]
 
 _MENTION = re.compile(r"\{\{:|\{:([^{}]+)\}")
 _SLOT = re.compile(r"(\{[so]\})")
+_OPENER = re.compile(r"\A(It|The|A|An|At|On|In|There|Someone|Something|Nobody)\b")
 _DENIALS = {
     O.located_in: "{s} is not in {o}.",
     O.member_of: "{s} is not a member of {o}.",
@@ -26,6 +28,8 @@ _DENIALS = {
     O.appears_as: "{s} is not disguised as {o}.",
     O.is_really: "{s} is not {o}.",
 }
+_PAST = {"is": "was", "are": "were", "has": "had", "carries": "carried", "does": "did"}
+_PRESENT = re.compile(rf"(?<= )(?:{'|'.join(_PAST)})\b")
 NOTHING_TO_TELL = "Something happens."
 
 
@@ -84,12 +88,26 @@ def sentence(session: Session, claim: Claim) -> Passage:
     if template is None:
         template, denied = cast(str | None, values.get(O.reads)), not claim.affirms
     passage: Passage = [part for believer in claim.believers for part in (believer, " believes that ")]
+    if claim.at is not None:
+        when = calendar_of(session).when(claim.at)
+        passage.append(f"{when}, " if passage else f"{when[0].upper()}{when[1:]}, ")
+        template = template and _OPENER.sub(lambda match: match[0].lower(), template)
     if denied:
         passage.append("it is not true that " if passage else "It is not true that ")
     if template is not None:
-        return [*passage, *(filled.get(piece, piece) for piece in _SLOT.split(template))]
-    passage += [filled["{s}"], f" {predicate_words(session, claim.predicate)}"]
+        return [*passage, *(filled.get(piece, piece) for piece in _SLOT.split(_in_its_tense(template, claim)))]
+    passage += [filled["{s}"], _in_its_tense(f" {predicate_words(session, claim.predicate)}", claim)]
     return [*passage, "."] if values[O.takes] == O.Nothing else [*passage, " ", filled["{o}"], "."]
+
+
+def embedded(sentence_: Passage) -> Passage:
+    """As it stands inside another sentence."""
+    first, *rest = sentence_
+    return [_OPENER.sub(lambda match: match[0].lower(), first) if isinstance(first, str) else first, *rest]
+
+
+def _in_its_tense(words: str, claim: Claim) -> str:
+    return words if claim.at is None else _PRESENT.sub(lambda match: _PAST[match[0]], words, count=1)
 
 
 def _built_in_template(session: Session, claim: Claim) -> str | None:

@@ -27,6 +27,8 @@ _MOST_SUMMARIES_A_DEPTH = 12
 _MOST_TOPIC_WORDS = 12
 _MATCHES_A_WORD = 8
 _MOST_KEYWORDED = 64
+# Of a line, so a budget has room for only so many.
+_LEAST_COST = 4
 _LONGEST_TOPIC = 500
 _PAGE = 32
 _PAGE_WITH_NO_BUDGET = 2000
@@ -66,7 +68,8 @@ class _Chooser:
         sights = self._recent(shelves.SIGHTS, 0 if is_full else budget)
         archive = self._archive()
         moment, recalled = self._admit(list(self._occasion.moment)), self._admit(list(self._occasion.recalled))
-        chosen = chain(here, in_view, keyworded, topical, story, sights, archive, moment, recalled)
+        concluded = self._concluded()
+        chosen = chain(here, in_view, keyworded, topical, story, sights, archive, moment, recalled, concluded)
         persona = self._persona()
         lines = Lines(
             reader, {record: self._readings[record] for record in (*chosen, *persona)}, set(in_view), self._occasion
@@ -80,15 +83,16 @@ class _Chooser:
         pinned = sorted((lines[record] for record in persona), key=lambda line: line.moment)
         layout.pin(pinned, share=1 / 2)
         layout.fill((lines[record] for record in reversed(moment)), share=1 / 2)
-        layout.fill(notes_of(self._occasion), share=1 / 3)
+        layout.fill(notes_of(reader, self._occasion), share=1 / 3)
         layout.fill(lines[record] for record in keyworded)
+        layout.fill((lines[record] for record in concluded if not lines[record].is_outdated), share=1 / 3)
         layout.fill((lines[record] for record in recalled), share=1 / 2)
         # Neither a crowded room nor one topic may take the whole budget before the rest has had its turn.
         layout.fill((lines[record] for record in topical), share=1 / 2)
         layout.fill((lines[record] for record in in_view), share=1 / 2)
         layout.fill((lines[record] for record in archive), share=1 / 3)
         layout.pin(pinned, share=1 / 2)
-        rest = [lines[record] for record in (*topical, *story, *archive, *in_view, *sights)]
+        rest = [lines[record] for record in (*topical, *concluded, *story, *archive, *in_view, *sights)]
         layout.fill(line for line in rest if not line.is_outdated or line.is_story)
         layout.fill(rest)
         layout.pin(pinned)
@@ -110,6 +114,12 @@ class _Chooser:
         session = self._session
         found = [] if self._reader.is_narrator else session.store.subjects(O.classification, PERSONA)
         return self._admit(list(session.terms.codes(found).values()))
+
+    def _concluded(self) -> list[int]:
+        """Her conclusions, the latest first."""
+        standing = self._reader.thoughts.conclusions.values() if self._reader.thoughts else ()
+        latest = [each.record for each in sorted(standing, key=lambda each: -each.order)]
+        return self._admit(latest)[: None if self._request.budget is None else self._request.budget // _LEAST_COST]
 
     def _archive(self) -> list[int]:
         """Her summaries, the latest first, each followed by the lines that it keeps word for word."""

@@ -19,16 +19,21 @@ _SHORTEST_NOUN = 4
 
 def sentences(reader: Reader, stated: Collection[tuple[int, Claim]]) -> dict[tuple[int, Claim], Passage]:
     """Each claim of an admitted record as a sentence, with "someone" for whom its words may have named otherwise."""
-    session, unsafe = reader.session, misnamed(reader, stated)
+    unsafe = misnamed(reader, stated)
     return {
-        (record, claim): [
-            _VAGUE.get(session.catalog.entry(part).sort, "something")
-            if isinstance(part, Name) and (record, part) in unsafe
-            else part
-            for part in wording.sentence(session, claim)
-        ]
+        (record, claim): vaguely(reader, claim, [each for each in entities_in(claim) if (record, each) in unsafe])
         for record, claim in stated
     }
+
+
+def vaguely(reader: Reader, claim: Claim, unsafe: Collection[Name]) -> Passage:
+    """Its sentence, with no name for these."""
+    return [
+        _VAGUE.get(reader.session.catalog.entry(part).sort, "something")
+        if isinstance(part, Name) and part in unsafe
+        else part
+        for part in wording.sentence(reader.session, claim)
+    ]
 
 
 def entities_in(claim: Claim) -> list[Name]:

@@ -12,6 +12,7 @@ from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.catalog import FIGURE
 from omnia.knowledge.core.wording import Contents, Passage
 from omnia.knowledge.prompt import glosses
+from omnia.knowledge.prompt.reasons import Reasons, regard_of
 from omnia.knowledge.read.reader import Reader, Reading
 from omnia.values import Name, Value
 
@@ -22,6 +23,7 @@ _HEADINGS = {
     "remembered": "You remember:",
     "told": "You were told:",
     "read": "You read:",
+    "concluded": "You have concluded:",
     "believed": "You believe:",
     "suspected": "You suspect:",
     "doubted": "You doubt:",
@@ -41,14 +43,14 @@ _BY_ATTITUDE: dict[Value, str] = {
     O.Suspects: "suspected",
     O.Doubts: "doubted",
 }
+_HEARD = "You heard"
 _TAKEN_FROM_EVENTS = (
     ("sight", O.Sight, LABEL, "You saw"),
-    ("sound", O.Sound, O.speech, "You heard"),
+    ("sound", O.Sound, O.speech, _HEARD),
     ("own words", O.Sound, O.speech, "You said"),
 )
 _DATED = ("remembered", "told", "read", "said", "story")
 _BY_SUBJECT = ("view", "glimpsed", "canon")
-_OPENER = re.compile(r"\A(It|The|A|An|There|Someone|Something|Nobody)\b")
 _REJECTED = "You hold that this is outdated or untrue."
 _LEAST_TO_SHARE = 200
 _CLOSING = "You know nothing more of this story than what stands above."
@@ -61,6 +63,8 @@ class Line(NamedTuple):
     moment: tuple[int, int]
     is_outdated: bool
     is_story: bool
+    # The same without its reasons, for where the whole does not fit.
+    brief: str = ""
 
 
 class Occasion(NamedTuple):
@@ -119,14 +123,20 @@ class Lines:
             session.solve(reader.tick, "unfollowed", asked=reader.asking(events))[0] if events else ()
         )
         self._contents = Contents(session, [*events, *self._gone])
+        self._reasons = Reasons(reader, readings.keys())
         spelt = self._spelt_claims() if occasion.spells_claims else {}
         taken = [(event, claim) for event in events for claim, _, _ in self._taken(event)]
         self._glosses = glosses.sentences(reader, [*spelt.items(), *taken])
         notes = {record: self._notes(record) for record in readings}
         for record, claim in spelt.items():
-            notes[record] = [" (That is: ", *_embedded(self._glosses[record, claim]), ")", *notes[record]]
+            notes[record] = [" (That is: ", *wording.embedded(self._glosses[record, claim]), ")", *notes[record]]
         rendered = dict(zip(notes, reader.render(list(notes.values())), strict=True))
         self._lines = {record: self._line(record, rendered[record]) for record in readings}
+        for record in (
+            each for each in readings if each in self._reasons.conclusions or self._reasons.is_doubted(each)
+        ):
+            (brief,) = reader.render([self._notes(record, in_full=False)])
+            self._lines[record] = self._lines[record]._replace(brief=self._line(record, brief).text)
         # An earlier sight of what she now sees, or knows anyway, adds nothing.
         sure = {line.text for line in self._lines.values() if line.section in ("view", "known")}
         for record, line in self._lines.items():
@@ -170,6 +180,8 @@ class Lines:
             section = "moment"
         date = self._date(fields) if section in _DATED else ""
         text = f"{date}{lead_in(reading.parts)}{reading.text}{notes}"
+        if record in self._reasons.conclusions:
+            text = self._reader.render([self._reasons.sentence(record)])[0] + notes
         if reading.text == wording.NOTHING_TO_TELL and fields[TYPE] == O.Event:
             text = ""
         if fields[TYPE] == O.Fact and fields.get(O.claim) in self._unsaid:
@@ -188,21 +200,28 @@ class Lines:
             if record in self._in_view:
                 return "view"
             return "outdated" if is_outdated else "glimpsed" if record in self._glimpsed else "known"
-        section = _BY_ATTITUDE[fields[O.attitude]]
+        if record in self._reasons.conclusions:
+            return "doubted" if self._reasons.is_doubted(record) else "concluded"
+        section = "doubted" if self._reasons.is_doubted(record) else _BY_ATTITUDE[fields[O.attitude]]
         if fields[TYPE] == O.Telling:
             teller = self._reader.session.catalog.entry(cast(Name, fields[O.from_]))
             heard = "read" if O.document in teller.values else "told"
             return "said" if "gist" in self._readings[record].parts else section if section == "doubted" else heard
         return "remembered" if section == "known" and fields[O.via] == O.Witnessed else section
 
-    def _notes(self, record: int) -> Passage:
-        fields, parts = self._fields[record], self._readings[record].parts
+    def _notes(self, record: int, *, in_full: bool = True) -> Passage:
+        fields, parts, reasons = self._fields[record], self._readings[record].parts, self._reasons
         if fields[TYPE] == O.Event:
-            return [
-                piece
-                for claim, lead, verdict in self._taken(record)
-                for piece in (f" ({lead} that ", *_embedded(self._glosses[record, claim]), f"{verdict})")
-            ]
+            notes: Passage = []
+            for claim, lead, verdict in self._taken(record):
+                is_doubted = lead == _HEARD and reasons.is_doubted(record, claim)
+                doubt = [" ", *reasons.of_doubt(record, claim, in_full=in_full)] if is_doubted else []
+                notes += [f" ({lead} that ", *wording.embedded(self._glosses[record, claim]), verdict, *doubt, ")"]
+            return notes
+        if record in reasons.conclusions and not self._is_outdated(record, fields[O.claim]):
+            return reasons.of_conclusion(record) if in_full else []
+        if reasons.is_doubted(record):
+            return [" (", *reasons.of_doubt(record, in_full=in_full), ")"]
         if self._reader.is_narrator or "gist" in parts:
             is_owned = fields.get(O.intent) == O.Deceptive and record not in self._cover_stories
             return [" (This was a lie.)"] if is_owned else []
@@ -231,17 +250,12 @@ class Lines:
                 if sense == O.Sound and (event, self._reader.session.terms.code(claim.node)) in self._unfollowed:
                     continue
                 is_outdated = part != "own words" and self._is_outdated(event, claim.node)
-                if is_outdated or words in fields:
+                if is_outdated or words in fields or (part == "sound" and self._reasons.is_doubted(event, claim)):
                     yield (
                         claim,
                         lead,
                         "" if not is_outdated else " That is outdated." if part == "sight" else f" {_REJECTED}",
                     )
-
-
-def _embedded(sentence: Passage) -> Passage:
-    first, *rest = sentence
-    return [_OPENER.sub(lambda match: match[0].lower(), first) if isinstance(first, str) else first, *rest]
 
 
 def lead_in(parts: Collection[str]) -> str:
@@ -282,7 +296,14 @@ class Layout:
         allowance = self._room * share
         for line in lines:
             section = self._sections.get(line.section, {})
-            size = len(line.text) + 3 + (0 if line.section in self._sections else len(_HEADINGS[line.section]) + 2)
+            margin = 3 + (0 if line.section in self._sections else len(_HEADINGS[line.section]) + 2)
+            if (
+                line.brief
+                and line.text not in section
+                and (line.brief in section or len(line.text) + margin > allowance)
+            ):
+                line = line._replace(text=line.brief)
+            size = len(line.text) + margin
             if line.text and line.text not in section and line.record not in self._pinned and size <= allowance:
                 self._sections[line.section] = section
                 section[line.text] = line
@@ -334,8 +355,9 @@ def covers_of(reader: Reader) -> list[Line]:
     return [Line(guard, "known", " ".join(text.split()), (0, 0), False, False) for text, guard in texts]
 
 
-def notes_of(occasion: Occasion) -> list[Line]:
-    return [Line(0, "mind", " ".join(note.split()), (0, n), False, False) for n, note in enumerate(occasion.notes)]
+def notes_of(reader: Reader, occasion: Occasion) -> list[Line]:
+    notes = [*occasion.notes, *regard_of(reader)]
+    return [Line(0, "mind", " ".join(note.split()), (0, n), False, False) for n, note in enumerate(notes)]
 
 
 def _openings(reader: Reader, place: Name | None, second: int | None) -> list[str]:

@@ -10,6 +10,9 @@ from omnia.knowledge.core import guises, wording
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.core.wording import Contents, Passage
 from omnia.knowledge.read.guards import company
+from omnia.knowledge.reasoning import kept
+from omnia.knowledge.reasoning.kept import Kept
+from omnia.knowledge.reasoning.rounds import Reasoner, Thoughts
 from omnia.knowledge.requests.replies import Reason
 from omnia.values import Name
 
@@ -70,16 +73,45 @@ class Reader:
         # The rows under which anything that she reads is to be worked out.
         self.screen: dict[str, Collection[Row]] = {**self.company}
         self.screen["excludes"] = self.asking(session.terms.codes(exclude).values())
+        # What she comes to by reasoning again under the screen, if that keeps anything from her.
+        self.thoughts_screened: Thoughts | None = None
         if exclude or "closed_guard" in self.company:
-            given: dict[str, Collection[Row]] = {
-                "viewer": viewer,
-                "barred": [(each,) for each in barred],
-                **self.screen,
-            }
-            (self.screen["screened"],) = session.solve(tick, "to_screen", **given)
-            if "closed_guard" in self.company and (pairs := self._aliased()):
-                as_one = [*pairs, *(pair[::-1] for pair in pairs)]
-                (self.screen["screened"],) = session.solve(tick, "to_screen", as_one=as_one, **given)
+            self._screen_out([*barred])
+
+    def _screen_out(self, barred: list[int]) -> None:
+        given: dict[str, Collection[Row]] = {"viewer": [(self.code,)], **self.screen}
+
+        def work_out() -> None:
+            rows = [(each,) for each in barred]
+            (self.screen["screened"],) = self.session.solve(self.tick, "to_screen", barred=rows, **given)
+
+        work_out()
+        if "closed_guard" in self.company and (pairs := self._aliased()):
+            given["as_one"] = [*pairs, *(pair[::-1] for pair in pairs)]
+            work_out()
+        if unfounded := self._unfounded():
+            barred += unfounded
+            work_out()
+
+    def _unfounded(self) -> list[int]:
+        """Her conclusions that she would not draw without what is screened."""
+        thoughts = self.thoughts
+        if not thoughts or not (thoughts.conclusions or thoughts.trusts):
+            return []
+        if not self.solve("goes_without", viewer=[(self.code,)])[0]:
+            return []
+        screened = {record for _, record in self.screen["screened"]}
+        secret = [claim for claim, each in thoughts.conclusions.items() if each.record in screened]
+        reasoner = Reasoner(self.session, thoughts.tick or 0, {self.code: thoughts.conclusions}, self.screen, secret)
+        self.thoughts_screened = again = reasoner.think()[self.code]
+        return [each.record for claim, each in thoughts.conclusions.items() if claim not in again.conclusions]
+
+    @cached_property
+    def thoughts(self) -> Kept | None:
+        """Her conclusions, doubts and trust, screened or not. None where nobody reasons."""
+        if self.is_narrator or not self.session.reasons:
+            return None
+        return kept.of(self.session, [self.code], self.tick)[self.code]
 
     def solve(self, *wanted: str, **given: Collection[Row]) -> list[list[Row]]:
         """The rows of some relations, as if she had never had what is screened from her."""

@@ -121,7 +121,7 @@ class Hinted(Reply):
 
 
 class Rows(Hinted):
-    rows: list[dict[str, bool | int | float | str]]
+    rows: list[dict[str, bool | int | float | str | list[Any]]]
 
 
 class LogEntry(Reply):

@@ -52,6 +52,7 @@ class Fact(Statement):
             require(self.visibility in (None, "private"), "a Fact with no claim is private; give it `allow`")
         else:
             require(not self.claim.believers, "a Fact is never nested; write a belief as a holding")
+            require(self.claim.at is None, "a Fact is never dated; give its commit that tick")
         return self
 
 
@@ -105,6 +106,12 @@ class Event(Record):
     actor: Id | None = None
     shows: list[ClaimField] = Field(default_factory=list)
     says: list[ClaimField] = Field(default_factory=list)
+    lies: list[ClaimField] = Field(default_factory=list)
+    sets: list[ClaimField] = Field(default_factory=list)
+    does: list[ClaimField] = Field(default_factory=list)
+    unnoticed_by: list[Id] = Field(default_factory=list)
+    noticed_by: list[Id] = Field(default_factory=list)
+    covert: Flag = False
     speech: Text | None = None
     lost_on: list[Lost] = Field(default_factory=list)
     volume: Literal["whisper", "normal", "shout"] | None = None
@@ -114,12 +121,17 @@ class Event(Record):
 
     @model_validator(mode="after")
     def _is_somewhere(self) -> Self:
-        for field in ("actor", "shows", "says", "speech", "volume", "to") if self.at is None else ():
-            require(getattr(self, field) in (None, []), f"an event with `{field}` needs a place: give it `at`")
+        perceived = "actor", "shows", "says", "lies", "does", "speech", "volume", "to", "unnoticed_by", "noticed_by"
+        for field in (*perceived, "covert") if self.at is None else ():
+            require(getattr(self, field) in (None, [], False), f"an event with `{field}` needs a place: give it `at`")
         for each in self.lost_on:
-            require(
-                self.speech is not None and each.claim in self.says, "`lost_on` needs `speech`, and a claim in `says`"
-            )
+            is_said = self.speech is not None and each.claim in (*self.says, *self.lies)
+            require(is_said, "`lost_on` needs `speech`, and a claim in `says` or `lies`")
+        for claim in (*self.shows, *self.sets, *self.does):
+            require(claim.at is None, "an event shows and sets what is so now, and no dated claim; put it in `says`")
+        require(not any(each.believers for each in (*self.sets, *self.does)), "a Fact is never nested; show the belief")
+        for id_ in sorted({*self.noticed_by} & {*self.unnoticed_by}):
+            require(False, f"{id_} is in both `noticed_by` and `unnoticed_by`; keep one")
         return self
 
 
@@ -217,7 +229,13 @@ class Perusal(Shape):
     attempt: Text | None = None
 
 
-Step = Declare | Commit | Transmit | Transition | Amnesia | Perusal
+class Advance(Shape):
+    op: Literal["advance"] = "advance"
+    tick: Natural
+    attempt: Text | None = None
+
+
+Step = Declare | Commit | Transmit | Transition | Amnesia | Perusal | Advance
 
 
 class Batch(Shape):

@@ -15,7 +15,18 @@ from omnia.knowledge.write.transition import holder_of
 from omnia.knowledge.write.transmit import source_claims
 from omnia.values import name_of, number
 
-_SETS = ("allow", "participants", "to", "blocks", "keywords", "guards", "summarises", "quotes")
+_SETS = (
+    "allow",
+    "participants",
+    "to",
+    "blocks",
+    "keywords",
+    "guards",
+    "summarises",
+    "quotes",
+    "noticed_by",
+    "unnoticed_by",
+)
 
 
 def earlier_reply(session: Session, attempt: str, request: Step | Batch) -> Written | None:

@@ -5,10 +5,10 @@ from omnia.graph.vocabulary import LABEL, O, word
 from omnia.knowledge.core.catalog import ENTITY
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.writes import Commit, Event, Fact, Feeling, Holding
-from omnia.knowledge.write import feelings, guises, notices, perception, summaries
+from omnia.knowledge.write import feelings, guises, notices, perception, summaries, thoughts
 from omnia.knowledge.write.derive import Forward
 from omnia.knowledge.write.draft import Draft
-from omnia.values import NAMESPACE, Name, name_of, number
+from omnia.values import NAMESPACE, Name, Truth, name_of, number
 
 
 def advance_clock(session: Session, tick: int, *, backdated: bool) -> int:
@@ -25,7 +25,7 @@ def advance_clock(session: Session, tick: int, *, backdated: bool) -> int:
 
 
 def commit(session: Session, request: Commit) -> list[Name]:
-    request, guise = guises.dressed(session, request)
+    request, guise = guises.dressed(session, _in_full(request))
     event, draft = request.event, Draft(session, request.tick)
     names = draft.names([*([event] if event else []), *request.records])
     events, record_names = (names[:1], names[1:]) if event else ([], names)
@@ -63,7 +63,19 @@ def commit(session: Session, request: Commit) -> list[Name]:
         perception.perceive(session, events[0], request.tick, shouted=event.volume == "shout")
     forward.absorb(event=events, notice=notices.notice(session, forward, start=start) if changes_canon else [])
     forward.finish()
+    thoughts.after_write(session, forward, request.tick)
     return names
+
+
+def _in_full(request: Commit) -> Commit:
+    """What its event sets or does is a Fact before its records, and what it does is shown too."""
+    event = request.event
+    if event is None or not (event.sets or event.does):
+        return request
+    facts = [Fact(claim=claim) for claim in dict.fromkeys((*event.sets, *event.does))]
+    shows = [*event.shows, *(each for each in dict.fromkeys(event.does) if each not in event.shows)]
+    event = event.model_copy(update={"shows": shows, "sets": [], "does": []})
+    return request.model_copy(update={"event": event, "records": [*facts, *request.records]})
 
 
 def _event(session: Session, draft: Draft, name: Name, event: Event) -> None:
@@ -85,16 +97,24 @@ def _event(session: Session, draft: Draft, name: Name, event: Event) -> None:
     draft.text(name, O.speech, event.speech)
     for id_ in event.to:
         draft.add(name, O.to, catalog.agent(id_, "the listener"))
+    for property_, ids in ((O.noticed_by, event.noticed_by), (O.unnoticed_by, event.unnoticed_by)):
+        draft.triples += ((name, property_, catalog.agent(id_, "the onlooker")) for id_ in ids)
+    draft.add(name, O.covert, Truth.TRUE if event.covert else None)
     lost = [(catalog.agent(each.agent, "the hearer"), catalog.resolve(each.claim)) for each in event.lost_on]
-    # A part keeps each claim's place in the order: what the event says, then what it shows.
-    for property_, sense, claims in ((O.says, O.Sound, event.says), (O.shows, O.Sight, event.shows)):
+    # A part keeps each claim's place in the order: what the event says, its lies, then what it shows.
+    for property_, claims in ((O.says, event.says), (O.lies, event.lies), (O.shows, event.shows)):
+        sense = O.Sight if property_ == O.shows else O.Sound
         for claim in map(catalog.resolve, claims):
             order = version.take_orders()
             part = Name(f"{NAMESPACE}part:{order}")
             draft.triples += ((name, O.part, part), (part, O.sense, sense), (part, O.order, order))
             draft.triples += ((part, O.lost_on, agent) for agent, each in lost if (each, sense) == (claim, O.Sound))
-            draft.claim(part, O.claim, claim)
+            draft.given_claim(part, claim)
             draft.claim(name, property_, claim)
+            if property_ == O.lies:
+                # To all but its speaker a lie is said like the rest.
+                draft.claim(name, O.says, claim)
+                draft.add(part, O.intent, O.Deceptive)
 
 
 def _fact(session: Session, draft: Draft, name: Name, order: int, fact: Fact) -> None:
@@ -129,7 +149,7 @@ def _holding(session: Session, draft: Draft, name: Name, order: int, holding: Ho
         (name, O.attitude, word(holding.attitude)),
     )
     if holding.claim is not None:
-        draft.claim(name, O.claim, session.catalog.resolve(holding.claim))
+        draft.given_claim(name, session.catalog.resolve(holding.claim))
     if holding.confidence is not None:
         draft.add(name, O.confidence, number(holding.confidence))
     if holding.accessibility == "suppressed":

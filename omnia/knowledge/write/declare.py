@@ -8,7 +8,7 @@ from omnia.knowledge.core.catalog import Entry, with_article
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests import emotions
 from omnia.knowledge.requests.declarations import Declare, Entity, Portal, Predicate
-from omnia.knowledge.write import guards, notices, remarks
+from omnia.knowledge.write import guards, notices, remarks, thoughts
 from omnia.knowledge.write.derive import Forward
 from omnia.knowledge.write.draft import Draft
 from omnia.values import NAMESPACE, Name, Value, from_json, name_of, number
@@ -98,12 +98,13 @@ def declare(session: Session, request: Declare) -> bool:
     for each in fresh:
         draft.add(name_of(each.id), O.order, order)
         draft.provenance(name_of(each.id), each.provenance)
-    if request.rules and not store.subjects(O.rules, request.rules):
-        own_rules.check_addition(session, request.rules)
+    rules = request.rules if request.rules and not store.subjects(O.rules, request.rules) else None
+    if rules:
         node = Name(f"{NAMESPACE}rules:{order}")
+        triples += [(node, O.reasons, from_json(True))] * own_rules.check_addition(session, rules)
         triples += [
             (node, TYPE, O.Rules),
-            (node, O.rules, request.rules),
+            (node, O.rules, rules),
             (node, O.order, order),
         ]
         draft.provenance(node, request.provenance)
@@ -116,6 +117,8 @@ def declare(session: Session, request: Declare) -> bool:
         if isinstance(each, Entity) and (each.persona or each.voice):
             with inside(each.id):
                 draft.check_mentions(f"{each.persona} {each.voice}")
+    if rules:
+        own_rules.check_claims(session, own_rules.parsed(rules, store.namespace, own_rules.REQUEST_RULES))
     for guard in request.guards:
         with inside(guard.id):
             guards.declare(session, draft, guard, order)
@@ -132,6 +135,10 @@ def declare(session: Session, request: Declare) -> bool:
     forward.absorb(place=places)
     forward.absorb(notice=notices.notice(session, forward, agents=agents))
     forward.finish()
+    if rules:
+        thoughts.of_everyone(session, store.version.last_tick)
+    else:
+        thoughts.after_write(session, forward, 0)
     return True
 
 

@@ -13,7 +13,7 @@ _GROWING = tuple(name for name, table in rulebook.tables().items() if table.vers
 _FOLLOWING_FACTS = ("standing", "stands")
 _FOLLOWING_NOTICES = tuple(name for name in rulebook.tables() if name not in (*_GROWING, *_FOLLOWING_FACTS))
 _ON_NEW_NODES = (
-    *("first_gain", "hears_name"),
+    *("first_gain", "hears_name", "stirs", "unsettles"),
     *(f"adds_{table}" for table in _GROWING),
     *(f"{change}_{table}" for table in _FOLLOWING_NOTICES for change in ("drops", "adds")),
 )
@@ -35,6 +35,9 @@ class Forward:
         self._session = session
         self._first_gains: list[Row] = []
         self._names: list[Row] = []
+        # The rows of `stirs` and `unsettles`: who may have to reason.
+        self.stirred: list[Row] = []
+        self.concerned: list[Row] = []
         # What the write has changed, as relations that grants and views start from.
         self.changes: dict[str, list[Row]] = {}
 
@@ -54,6 +57,8 @@ class Forward:
         derived = dict(zip(_ON_NEW_NODES, session.solve(clock, *_ON_NEW_NODES, **new), strict=True))
         self._first_gains += derived["first_gain"]
         self._names += derived["hears_name"]
+        self.stirred += derived["stirs"]
+        self.concerned += derived["unsettles"]
         for table in _GROWING:
             store.derived.add(table, derived[f"adds_{table}"], store.version.id)
         touching = {name: rows for name, rows in new.items() if name in ("new_fact", "new_transition")}

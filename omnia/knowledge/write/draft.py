@@ -44,6 +44,11 @@ class Draft:
             used.add(wanted[n])
         return wanted
 
+    def free_names(self, wanted: Sequence[Name]) -> list[Name]:
+        """Each of these, with a number after it if it is taken."""
+        taken = self._session.catalog.entries(wanted)
+        return [Name(f"{name.text}-{self._free_number(name, 1)}") if name in taken else name for name in wanted]
+
     def _free_number(self, name: Name, used: int) -> int:
         """A suffix past `used` that no stored record has, found by doubling and halving however many there are."""
 
@@ -92,9 +97,18 @@ class Draft:
             self.text(name, O.keyword, keyword)
 
     def claim(self, name: Name, property_: Name, claim: Claim) -> None:
+        if claim.at is not None:
+            self._session.note_date()
         if claim not in self._claims:
             self._claims[claim] = claim.node
         self.triples.append((name, property_, self._claims[claim]))
+
+    def given_claim(self, name: Name, claim: Claim) -> None:
+        """The claim that a record gives, which cannot be about a tick still to come."""
+        if claim.at is not None and claim.at > self._tick:
+            problem = f"a claim about tick {claim.at} cannot be given at tick {self._tick}. Date it earlier."
+            raise OmniaError("invalid", problem, about="claim")
+        self.claim(name, O.claim, claim)
 
     def store(self) -> None:
         store = self._session.store

@@ -16,6 +16,9 @@ def add_sources(session: Session, draft: Draft, name: Name, holding: Holding, ti
     catalog, terms = session.catalog, session.terms
     sources = {id_: catalog.require(id_, "the source", RECORD).name for id_ in (*holding.summarises, *holding.quotes)}
     codes = terms.codes(sources.values())
+    for code, _, _ in session.store.about(codes.values(), (O.concluded_by,)):
+        id_ = cast(Name, terms.value(code)).id
+        raise OmniaError("invalid", f"{id_} is a conclusion, which no summary may outlast. Leave it out.", about=id_)
     holder = terms.code(catalog.agent(holding.holder, "the holder"))
     refusals, openers = session.solve(tick, "refusal", "opener", asked=[(holder, code) for code in codes.values()])
     refused = {record: terms.value(reason) for record, reason in refusals}

@@ -5,8 +5,9 @@ from omnia.graph.versions import Write
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.declarations import Declare
 from omnia.knowledge.requests.replies import Written
-from omnia.knowledge.requests.writes import Amnesia, Batch, Commit, Perusal, Step, Transition, Transmit, Undo
+from omnia.knowledge.requests.writes import Advance, Amnesia, Batch, Commit, Perusal, Step, Transition, Transmit, Undo
 from omnia.knowledge.write import attempts
+from omnia.knowledge.write.advance import advance
 from omnia.knowledge.write.commit import commit
 from omnia.knowledge.write.declare import declare
 from omnia.knowledge.write.transition import amnesia, transition
@@ -21,15 +22,10 @@ def write(session: Session, request: Step | Batch) -> Written:
 def as_step(session: Session, request: Step) -> list[str]:
     """One write of a batch that its caller makes step by step, inside `session.writing()`, reading as it goes.
 
-    Whatever refuses a record for its content does so before a triple is stored, so the batch may go on.
+    One that is refused leaves nothing, so the batch may go on.
     """
-    version = session.store.version
-    before = version.clock, version.next_order
-    try:
+    with session.store.step():
         return _once(session, request).ids
-    except OmniaError:
-        version.clock, version.next_order = before
-        raise
 
 
 def undo(session: Session, request: Undo) -> Written:
@@ -90,6 +86,9 @@ def _apply(session: Session, request: Step | Batch) -> list[str]:
             return [id_ for telling in readings(session, request) for id_ in _apply(session, telling)]
         case Amnesia():
             names = amnesia(session, request)
+        case Advance():
+            advance(session, request)
+            names = []
         case Commit():
             names = commit(session, request)
         case Transmit():

@@ -7,7 +7,7 @@ from omnia.graph.vocabulary import O, word
 from omnia.knowledge.core.catalog import RECORD, Entry, with_article
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.writes import Amnesia, Transition
-from omnia.knowledge.write import notices
+from omnia.knowledge.write import notices, thoughts
 from omnia.knowledge.write.commit import advance_clock
 from omnia.knowledge.write.derive import Forward
 from omnia.knowledge.write.draft import Draft
@@ -17,6 +17,9 @@ from omnia.values import NAMESPACE, Name, Truth, Value
 def transition(session: Session, request: Transition) -> None:
     catalog, draft = session.catalog, Draft(session, request.tick)
     record = catalog.require(request.record, "the record", RECORD)
+    if session.store.objects(record.name, O.concluded_by):
+        problem = f"{request.record} is a conclusion, which stands while it follows. Take away what it rests on."
+        raise OmniaError("invalid", problem, about=request.record)
     (since,) = cast(list[int], session.store.objects(record.name, O.tick))
     if request.tick < since:
         problem = f"{request.record} dates from tick {since}, after this transition's {request.tick}. Date it later."
@@ -37,6 +40,7 @@ def transition(session: Session, request: Transition) -> None:
     if changes_canon:
         forward.absorb(notice=notices.notice(session, forward, start=start))
     forward.finish()
+    thoughts.after_write(session, forward, request.tick)
 
 
 def amnesia(session: Session, request: Amnesia) -> list[Name]:
@@ -52,7 +56,9 @@ def amnesia(session: Session, request: Amnesia) -> list[Name]:
         can_be_seen = request.to == "suppressed" and fields[record].get(O.visibility) == O.Public
         nodes.append(_node(session, draft, request, names[record], holder, until_seen=can_be_seen))
     draft.store()
-    Forward(session).absorb(transition=nodes)
+    forward = Forward(session)
+    forward.absorb(transition=nodes)
+    thoughts.after_write(session, forward, request.tick)
     return [names[record] for record in records]
 
 

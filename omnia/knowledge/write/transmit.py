@@ -10,6 +10,7 @@ from omnia.knowledge.core import guises
 from omnia.knowledge.core.catalog import RECORD
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.writes import Perusal, Transmit
+from omnia.knowledge.write import thoughts
 from omnia.knowledge.write.derive import Forward
 from omnia.knowledge.write.draft import Draft
 from omnia.values import Name, name_of, number
@@ -40,11 +41,12 @@ def transmit(session: Session, request: Transmit) -> list[Name]:
         elif request.source is not None:
             claim = _from_source(session, request, request.source, claim)
         if claim is not None:
-            draft.claim(name, O.claim, claim)
+            draft.given_claim(name, claim)
     draft.store()
     forward = Forward(session)
     forward.absorb(telling=[name])
     forward.finish()
+    thoughts.after_write(session, forward, request.tick)
     return [name]
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from omnia.knowledge.core import wording
 from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.prompt.layout import Lines, Occasion, covers_of, persona_of
+from omnia.knowledge.prompt.reasons import regard_of
 from omnia.knowledge.read.reader import Reader
 from omnia.memory import affect, dossier
 from omnia.story import rules
@@ -21,9 +22,9 @@ from omnia.values import Name, name_of
 # Every word that a release has put in a view. Add to these when the wording changes, and never take one away.
 _OWN = """
     a about above afternoon ago an and are as at awake believe believes by called carried carries carry changed closed
-    day days disguised does doubt doubted earlier eight eleven evening few five four from goal goes gone half happens
-    have heard here hold hour in is it just know last little longer may member mind minutes moments month months more
-    morning name night nine no not nothing now of on only or others out outdated read remember said saw says seeing
+    concluded day days disguised does doubt doubted earlier eight eleven evening few five four from goal goes gone half
+    happens have heard here hold hour in is it just know last little longer may member mind minutes moments month months
+    more morning name night nine no not nothing now of on only or others out outdated read remember said saw says seeing
     seven short since six so someone something stands story sure suspect suspected ten than that the there things this
     three to today told tonight true two untrue view voice ways week weeks were what while whim with without wrote year
     years yesterday you your
@@ -77,7 +78,7 @@ def _sources(reader: Reader, point: Viewpoint, records: Sequence[str]) -> list[s
         return found
     here = Surroundings(reader)
     found += [*persona_of(reader).splitlines(), *(line.text for line in covers_of(reader))]
-    found += _thoughts(reader, point, here)
+    found += [*_thoughts(reader, point, here), *regard_of(reader)]
     return [*found, *_surroundings(reader, point, here, "\n".join(found))]
 
 
