@@ -152,17 +152,20 @@ class Engine(ABC):
         given: Mapping[str, Collection[Row]],
         settings: Settings,
         limits: Limits | None = None,
+        among: Sequence[str] | None = None,
     ) -> list[list[Row]]:
-        """The rows of each wanted relation, in no order."""
-        program = program.specialised(frozenset(name for name, rows in given.items() if rows), tuple(wanted))
+        """The rows of each wanted relation, in no order. Runs that choose `among` the same share their SQL."""
+        program = program.specialised(frozenset(name for name, rows in given.items() if rows), tuple(among or wanted))
         if not program.rules and not program.sources:
             return [[] for _ in wanted]
         with self.start(program, settings, Meter(limits)) as run:
             for relation, rows in given.items():
                 if relation in program.sources:
                     run.add(relation, rows)
+            needed = set[str]().union(*map(program.beneath, wanted)) if among else None
             for component in program.derive(_schedule):
-                run.fill(component)
+                if needed is None or component[0] in needed:
+                    run.fill(component)
             return [[] if program.is_empty(relation) else run.rows(relation) for relation in wanted]
 
 

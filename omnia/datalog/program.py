@@ -125,6 +125,14 @@ class Program:
         rules = [rule for rule in kept if rule.head.relation in needed]
         return Program(rules, sources, self.tabled & {rule.head.relation for rule in rules}, self.rare)
 
+    def beneath(self, relation: str) -> frozenset[str]:
+        """It, and all that it rests on."""
+        if (key := ("beneath", relation)) not in self._derived:
+            self._derived[key] = frozenset(
+                each for group in analysis.components(self.uses, [relation]) for each in group
+            )
+        return cast(frozenset[str], self._derived[key])
+
     def is_empty(self, relation: str) -> bool:
         return relation not in self.rules and relation not in self.sources
 

@@ -4,6 +4,7 @@ One that no record has stated has no triples, so what it says is kept here.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from omnia.datalog.sources import Row
 from omnia.graph.store import Store
@@ -24,6 +25,7 @@ class ClaimTerms:
         # A node is named by what it says, so these are never wrong.
         self._claims: dict[Value, Claim] = {}
         self._chains: dict[Value, Chain] = {}
+        self._taken_apart: set[Claim] | None = None
 
     def refresh(self) -> None:
         """Between transactions, when no rule holds one of these."""
@@ -42,6 +44,15 @@ class ClaimTerms:
             (self._claims[value],) = claims.load(self._store, [self._store.terms.code(value)]).values()
         return self._claims.get(value)
 
+    @contextmanager
+    def watching(self) -> Iterator[set[Claim]]:
+        """The claims that rules take apart within the block."""
+        self._taken_apart = found = set[Claim]()
+        try:
+            yield found
+        finally:
+            self._taken_apart = None
+
     def compute(self, relation: str, inputs: Row) -> list[Row]:
         terms = self._store.terms
         solve: Callable[..., Iterable[Values]] = getattr(self, f"_{relation}")
@@ -55,6 +66,8 @@ class ClaimTerms:
 
     def _parts_of(self, node: Value) -> Iterator[Values]:
         if claim := self.claim(node):
+            if self._taken_apart is not None:
+                self._taken_apart.add(claim)
             chain = self._chain_node(claim.believers, claim.at)
             yield chain, claim.subject, claim.predicate, claim.object, from_json(claim.affirms)
 

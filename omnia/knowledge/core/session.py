@@ -92,9 +92,10 @@ class Session:
         wanted: tuple[str, ...],
         given: Mapping[str, Collection[Row]],
         limits: Limits | None = None,
+        among: tuple[str, ...] | None = None,
     ) -> list[list[Row]]:
         """The rows of some relations of any program that is built on `rules/`."""
-        return self._solve(program, tick, wanted, dict(given), limits)
+        return self._solve(program, tick, wanted, dict(given), limits, among)
 
     def _solve(
         self,
@@ -103,6 +104,7 @@ class Session:
         wanted: tuple[str, ...],
         given: dict[str, Collection[Row]],
         limits: Limits | None,
+        among: tuple[str, ...] | None = None,
     ) -> list[list[Row]]:
         version = self.store.version
         if self.store.at_head and tick >= version.clock:
@@ -112,7 +114,7 @@ class Session:
         given["reasons"] = [()] * self.reasons
         if self._has_dates():
             given["has_dates"] = [()]
-        return self._engine.solve(program, wanted, given, {"now": tick, "as_of": version.id}, limits)
+        return self._engine.solve(program, wanted, given, {"now": tick, "as_of": version.id}, limits, among)
 
     @property
     def guises(self) -> list[Row]:

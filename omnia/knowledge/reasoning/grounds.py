@@ -120,7 +120,8 @@ class Grounds:
             for each in session.claim_terms.spellings(claim, self._name)
         ]
         wanted = tuple(each.relation for each in mind.instances)
-        solved = session.solve_in(mind.program, self._tick, wanted, {**given, EXPLAINING: explaining}, session.limits)
+        asked = {**given, EXPLAINING: explaining}
+        solved = session.solve_in(mind.program, self._tick, wanted, asked, session.limits, mind.asked)
         grounds = [
             Ground(each.rule, dict(zip(each.variables, row, strict=True)))
             for each, rows in zip(mind.instances, solved, strict=True)

@@ -23,6 +23,8 @@ from omnia.datalog.syntax import (
 from omnia.knowledge.core import one_mind, own_rules, rulebook
 from omnia.knowledge.core.conditions import Condition, Expansion
 from omnia.knowledge.core.session import Session
+from omnia.knowledge.reasoning import footprints
+from omnia.knowledge.reasoning.footprints import Footprint
 
 CONCLUDES, DOUBTS, TRUSTS = own("o:concludes"), own("o:doubts"), own("o:trusts")
 # Given, of the doubts whose grounds are wanted.
@@ -38,6 +40,14 @@ class Instances(NamedTuple):
     variables: tuple[Var, ...]
 
 
+class Part(NamedTuple):
+    """One rule of mind, which fills a relation of its own."""
+
+    relation: str
+    rule: Rule
+    footprint: Footprint
+
+
 class MindProgram(NamedTuple):
     # The rules as written, condition for condition, for proofs.
     plain: Program
@@ -48,8 +58,9 @@ class MindProgram(NamedTuple):
     instances: list[Instances]
     # The relations that read her mind: the engine's, and the world's own.
     readers: frozenset[str]
-    # Those that the rules for conclusions rest on.
-    concludes_from: frozenset[str]
+    parts: list[Part]
+    # All that is ever asked of the program. It is compiled once for them all.
+    asked: tuple[str, ...]
 
 
 def of(session: Session) -> MindProgram:
@@ -71,24 +82,25 @@ def _compiled(rules: own_rules.Compiled) -> MindProgram:
     plain = plain.with_flags([*expansion.flags, *_SUPPOSING])
     hers = [rule for rule in plain.all_rules if rule.head.relation in guarded]
     instances = [Instances(f"instance {n}", rule, in_order(body_variables(rule.body))) for n, rule in enumerate(hers)]
+    helpers = {name: its for name, its in plain.rules.items() if is_own(name)}
+    heads = [rule for rule in hers if rule.head.relation in (CONCLUDES, DOUBTS, TRUSTS)]
+    parts = [
+        Part(own(f"rule {n}"), rule, footprints.of(rule, helpers, expansion.conditions)) for n, rule in enumerate(heads)
+    ]
+    apart = [replace(rule, head=replace(rule.head, relation=relation)) for relation, rule, _ in parts]
     serial = itertools.count()
-    quick = [each for rule in hers for each in _factored(rule, serial)]
+    quick = [
+        each for rule in (*apart, *(rule for rule in hers if rule not in heads)) for each in _factored(rule, serial)
+    ]
+    asked = (*(each.relation for each in parts), *(each.relation for each in instances))
     program = Program(
         [*(rule for rule in plain.all_rules if rule.head.relation not in guarded), *quick, *map(_listing, instances)],
         {**plain.sources, EXPLAINING: Given(3, is_set=True)},
-        plain.tabled | {each.relation for each in instances},
+        plain.tabled.union(asked),
         plain.rare | {rule.head.relation for rule in quick if not is_own(rule.head.relation)},
     )
-
-    concluding = one_mind.beneath([rule for rule in written if own(rule.head.relation) not in (DOUBTS, TRUSTS)])
-    return MindProgram(
-        plain,
-        program,
-        expansion.conditions,
-        instances,
-        frozenset({*rulebook.public("of-mind"), *map(own, reading)}),
-        frozenset(atom.relation for rule in concluding for atom, _ in atoms(rule.body)),
-    )
+    readers = frozenset({*rulebook.public("of-mind"), *map(own, reading)})
+    return MindProgram(plain, program, expansion.conditions, instances, readers, parts, asked)
 
 
 def _for_her(rule: Rule) -> Rule:

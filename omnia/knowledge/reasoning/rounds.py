@@ -1,7 +1,7 @@
 """How she reasons: conclusions in rounds from none, then doubts and trust, and again until they repeat."""
 
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Generic, NamedTuple, TypeVar, cast
 
@@ -9,17 +9,17 @@ from omnia import deadline
 from omnia.datalog.engine import Meter
 from omnia.datalog.sources import Row
 from omnia.errors import OmniaError
-from omnia.graph.vocabulary import NIL
+from omnia.graph.vocabulary import NIL, O
 from omnia.knowledge.claims import Claim
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.reasoning import program
+from omnia.knowledge.reasoning.answers import Answers, Rows
+from omnia.knowledge.reasoning.footprints import ANY, Footprint, widened
 from omnia.knowledge.reasoning.program import CONCLUDES, DOUBTS, TRUSTS
-from omnia.values import Name
+from omnia.values import Name, Truth, Value
 
 T = TypeVar("T")
 Conclusions = frozenset[Claim]
-# What a conclusion changes in her mind. Rules that read none of it need only one round.
-_SWAYED = frozenset({"believes", "o:holds", "o:knows", "o:refutes"})
 
 
 class Regard(NamedTuple):
@@ -71,7 +71,10 @@ class Reasoner:
         standing: Mapping[int, Mapping[Claim, Standing]],
         screen: Mapping[str, Collection[Row]] | None = None,
         barred: Collection[Claim] = (),
+        answers: Answers | None = None,
     ) -> None:
+        self._answers = answers or Answers()
+        self._footprints = session.from_declarations(_footprints)
         self._session, self._tick, self._standing = session, tick, standing
         self._screen, self._barred = screen or {}, barred
         self._mind = program.of(session)
@@ -123,42 +126,79 @@ class Reasoner:
     ) -> dict[int, Conclusions]:
         series = {agent: _Series(Conclusions()) for agent in regards}
         while going := {agent: Thoughts(each.last, regards[agent]) for agent, each in series.items() if not each.cycle}:
-            found: dict[int, set[Claim]] = {agent: set() for agent in going}
-            for agent, node in self._solve(going, CONCLUDES)[0]:
-                claim = self._claim(agent, node)
-                if claim and (claim.at or 0) <= self._tick and claim not in self._barred:
-                    found[agent].add(claim)
-            for agent, claims in found.items():
+            for agent, rows in self._solve(going, CONCLUDES).items():
                 each_round(going[agent].conclusions)
-                for _ in range(1 if _SWAYED & self._mind.concludes_from else 2):
-                    series[agent].add(frozenset(claims))
+                claims = (claim for (claim,) in rows if isinstance(claim, Claim) and claim not in self._barred)
+                series[agent].add(frozenset(each for each in claims if (each.at or 0) <= self._tick))
         return {agent: frozenset.intersection(*each.cycle) for agent, each in series.items()}
 
     def _judge(self, minds: Mapping[int, Thoughts]) -> dict[int, Regard]:
-        value = self._session.terms.value
-        doubts: dict[int, set[tuple[Name, Claim]]] = {agent: set() for agent in minds}
-        trusts: dict[int, set[Name]] = {agent: set() for agent in minds}
-        doubted, trusted = self._solve(minds, DOUBTS, TRUSTS)
-        for agent, speaker, node in doubted:
-            if isinstance(name := value(speaker), Name) and (claim := self._claim(agent, node)):
-                doubts[agent].add((name, claim))
-        for agent, speaker in trusted:
-            if isinstance(name := value(speaker), Name):
-                trusts[agent].add(name)
-        return {agent: Regard(frozenset(doubts[agent]), frozenset(trusts[agent])) for agent in minds}
+        found = {}
+        for agent, rows in self._solve(minds, DOUBTS, TRUSTS).items():
+            rows = [row for row in rows if isinstance(row[0], Name)]
+            doubts = (cast(tuple[Name, Claim], row) for row in rows if isinstance(row[-1], Claim))
+            found[agent] = Regard(frozenset(doubts), frozenset(cast(Name, row[0]) for row in rows if len(row) == 1))
+        return found
 
-    def _claim(self, agent: int, node: int) -> Claim | None:
-        claim, name = self._session.claim_terms.claim(self._session.terms.value(node)), self._session.terms.value(agent)
-        return claim.held_by(name) if claim and isinstance(name, Name) else None
+    def _solve(self, minds: Mapping[int, Thoughts], *heads: str) -> dict[int, Rows]:
+        """What the rules for these heads give for each, less her own name. Only those with no answer kept are run."""
+        parts = [
+            (each, self._footprints[each.relation]) for each in self._mind.parts if each.rule.head.relation in heads
+        ]
+        found: dict[int, Rows] = {agent: [] for agent in minds}
+        due: dict[tuple[int, str], Hashable] = {}
+        for agent, thoughts in minds.items():
+            swaying = self._swaying(agent, thoughts)
+            for part, footprint in parts:
+                read = swaying if ANY in footprint.held or footprint.is_open else footprint.held
+                key = (
+                    part.relation,
+                    *(swaying.get(each) for each in read),
+                    thoughts.regard.trusts if footprint.held or footprint.is_open else (),
+                )
+                if (rows := self._answers.get(agent, key, self._tick)) is None:
+                    due[agent, part.relation] = key
+                else:
+                    found[agent] += rows
+        if parts:
+            self._rounds += 1
+            self._meter.where = next(
+                (each for each, _ in parts if any(each.relation == name for _, name in due)), parts[0][0]
+            ).rule.where
+            self._meter.round(self._rounds)
+        with self._session.claim_terms.watching() as taken_apart:
+            ran = self._run({agent: minds[agent] for agent, _ in due}, due)
+        for (agent, relation), rows in ran.items():
+            footprint = self._footprints[relation].with_claims(taken_apart, self._session.catalog.converses())
+            lasts = max(footprint.settles, self._session.store.version.last_tick) <= self._tick
+            self._answers.put(agent, footprint, due[agent, relation], self._tick, rows, lasts=lasts)
+            found[agent] += rows
+        return found
 
-    def _solve(self, minds: Mapping[int, Thoughts], *heads: str) -> list[list[Row]]:
-        mind, session = self._mind.program, self._session
-        if not (defined := [mind.rules[head][0] for head in heads if mind.defines(head)]):
-            return [[] for _ in heads]
-        self._rounds += 1
-        self._meter.where = defined[0].where
-        self._meter.round(self._rounds)
-        return session.solve_in(mind, self._tick, heads, self.given(minds), session.limits)
+    def _swaying(self, agent: int, thoughts: Thoughts) -> dict[Value | None, Hashable]:
+        """Her conclusions and doubts, by predicate. When a conclusion was drawn matters only where the later wins."""
+        session, standing = self._session, self._standing[agent]
+        found: dict[Value | None, set[Hashable]] = {}
+        for claim in thoughts.conclusions:
+            is_timed = session.guises or session.catalog.entry(claim.predicate).values[O.changes] is Truth.TRUE
+            when = standing.get(claim, session.store.version.next_order) if is_timed else None
+            found.setdefault(claim.predicate, set()).add((claim, when))
+        for speaker, claim in thoughts.regard.doubts:
+            found.setdefault(claim.predicate, set()).add((speaker, claim))
+        return {predicate: frozenset(found[predicate]) for predicate in sorted(found, key=repr)}
+
+    def _run(self, minds: Mapping[int, Thoughts], due: Collection[tuple[int, str]]) -> dict[tuple[int, str], Rows]:
+        if not due:
+            return {}
+        session, mind, wanted = self._session, self._mind, tuple(dict.fromkeys(relation for _, relation in due))
+        solved = session.solve_in(mind.program, self._tick, wanted, self.given(minds), session.limits, mind.asked)
+        found: dict[tuple[int, str], Rows] = {each: [] for each in due}
+        for relation, rows in zip(wanted, solved, strict=True):
+            for agent, *codes in (row for row in rows if (row[0], relation) in found):
+                her, values = cast(Name, session.terms.value(agent)), map(session.terms.value, codes)
+                claims = ((each, session.claim_terms.claim(each)) for each in values)
+                found[agent, relation].append(tuple(claim.held_by(her) if claim else each for each, claim in claims))
+        return found
 
     @contextmanager
     def _limited(self) -> Iterator[None]:
@@ -173,6 +213,14 @@ class Reasoner:
 
         with deadline.checking(check):
             yield
+
+
+def _footprints(session: Session) -> dict[str, Footprint]:
+    converses = session.catalog.converses()
+    return {
+        relation: each._replace(held=widened(each.held, converses), said=widened(each.said, converses))
+        for relation, _, each in program.of(session).parts
+    }
 
 
 def _kept(cycle: list[Regard]) -> Regard:

@@ -6,6 +6,7 @@ from omnia.graph.vocabulary import LABEL, TYPE, O, word
 from omnia.knowledge.core import own_rules
 from omnia.knowledge.core.catalog import Entry, with_article
 from omnia.knowledge.core.session import Session
+from omnia.knowledge.reasoning import answers
 from omnia.knowledge.requests import emotions
 from omnia.knowledge.requests.declarations import Declare, Entity, Portal, Predicate
 from omnia.knowledge.write import guards, notices, remarks, thoughts
@@ -135,6 +136,7 @@ def declare(session: Session, request: Declare) -> bool:
     forward.absorb(place=places)
     forward.absorb(notice=notices.notice(session, forward, agents=agents))
     forward.finish()
+    answers.of(session).clear()
     if rules:
         thoughts.of_everyone(session, store.version.last_tick)
     else:

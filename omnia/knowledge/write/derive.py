@@ -12,8 +12,10 @@ _GROWING = tuple(name for name, table in rulebook.tables().items() if table.vers
 # Canon and positions follow a write's Facts, one after the other. The rest of the present follows its notices.
 _FOLLOWING_FACTS = ("standing", "stands")
 _FOLLOWING_NOTICES = tuple(name for name in rulebook.tables() if name not in (*_GROWING, *_FOLLOWING_FACTS))
+# Who may have to reason, and about what.
+STIRRING = ("stirs", "unsettles", "learns", "corrected")
 _ON_NEW_NODES = (
-    *("first_gain", "hears_name", "stirs", "unsettles"),
+    *("first_gain", "hears_name", *STIRRING),
     *(f"adds_{table}" for table in _GROWING),
     *(f"{change}_{table}" for table in _FOLLOWING_NOTICES for change in ("drops", "adds")),
 )
@@ -35,9 +37,7 @@ class Forward:
         self._session = session
         self._first_gains: list[Row] = []
         self._names: list[Row] = []
-        # The rows of `stirs` and `unsettles`: who may have to reason.
-        self.stirred: list[Row] = []
-        self.concerned: list[Row] = []
+        self.stirring: dict[str, list[Row]] = {name: [] for name in STIRRING}
         # What the write has changed, as relations that grants and views start from.
         self.changes: dict[str, list[Row]] = {}
 
@@ -57,8 +57,8 @@ class Forward:
         derived = dict(zip(_ON_NEW_NODES, session.solve(clock, *_ON_NEW_NODES, **new), strict=True))
         self._first_gains += derived["first_gain"]
         self._names += derived["hears_name"]
-        self.stirred += derived["stirs"]
-        self.concerned += derived["unsettles"]
+        for name, rows in self.stirring.items():
+            rows += derived[name]
         for table in _GROWING:
             store.derived.add(table, derived[f"adds_{table}"], store.version.id)
         touching = {name: rows for name, rows in new.items() if name in ("new_fact", "new_transition")}

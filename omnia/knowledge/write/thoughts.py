@@ -4,28 +4,32 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import cast
 
+from omnia.datalog.sources import Row
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.claims import Claim, digest
 from omnia.knowledge.core.session import Session
-from omnia.knowledge.reasoning import kept, rounds
+from omnia.knowledge.reasoning import answers, kept, rounds
 from omnia.knowledge.reasoning.kept import Kept
 from omnia.knowledge.reasoning.rounds import Reasoner, Thoughts
 from omnia.knowledge.write.derive import Forward
 from omnia.knowledge.write.draft import Draft
-from omnia.values import NAMESPACE, Name, sort_key
+from omnia.values import NAMESPACE, Name, Value, sort_key
 
 # So many reason in one run of the rules, and within one limit.
 _AT_ONCE = 32
 
 
 def after_write(session: Session, forward: Forward, tick: int) -> None:
+    if not session.reasons:
+        return
+    _void_answers(session, forward.stirring)
     ticks: dict[int, int] = {}
-    for agent, then in forward.stirred:
+    for agent, then in forward.stirring["stirs"]:
         ticks[agent] = max(ticks.get(agent, tick), then)
-    if not (agents := {*ticks, *(agent for agent, _ in forward.concerned)}):
+    if not (agents := {*ticks, *(agent for agent, _ in forward.stirring["unsettles"])}):
         return
     before = kept.of(session, agents)
-    if concerned := [row for row in forward.concerned if row[0] not in ticks]:
+    if concerned := [row for row in forward.stirring["unsettles"] if row[0] not in ticks]:
         had, has = (set(session.solve(each, "at_hand", asked=concerned)[0]) for each in (max(tick - 1, 0), tick))
         # To reason again at a tick at which she already has can do no harm.
         ticks |= {
@@ -38,6 +42,19 @@ def after_write(session: Session, forward: Forward, tick: int) -> None:
         _reason(session, when, {agent: before[agent] for agent in ticks if ticks[agent] == when}, is_everyone=False)
 
 
+def _void_answers(session: Session, stirring: dict[str, list[Row]]) -> None:
+    known, value = answers.of(session), session.terms.value
+    learnt: dict[int, tuple[set[Value], set[Value]]] = {agent: (set(), set()) for agent, _ in stirring["stirs"]}
+    for agent, predicate, way in (row for row in stirring["learns"] if row[0] in learnt):
+        held, said = learnt[agent]
+        held.add(value(predicate))
+        said.update([value(predicate)] if value(way) in (O.Told, O.Heard, O.Spoke) else ())
+    for agent, (held, said) in learnt.items():
+        known.learn(agent, held, said)
+    for agent, *_ in (*stirring["unsettles"], *stirring["corrected"]):
+        known.forget(agent)
+
+
 def of_everyone(session: Session, tick: int) -> None:
     if session.reasons:
         agents = session.terms.codes(session.store.subjects(TYPE, O.Agent)).values()
@@ -48,7 +65,8 @@ def _reason(session: Session, tick: int, before: dict[int, Kept], *, is_everyone
     names = cast(dict[int, Name], session.terms.values(before))
     waiting, thoughts = iter(sorted(before, key=names.__getitem__)), dict[int, Thoughts]()
     while some := list(islice(waiting, _AT_ONCE)):
-        thoughts |= Reasoner(session, tick, {agent: before[agent].conclusions for agent in some}).think()
+        standing = {agent: before[agent].conclusions for agent in some}
+        thoughts |= Reasoner(session, tick, standing, answers=answers.of(session)).think()
     changed = [agent for agent in thoughts if thoughts[agent] != before[agent].thoughts]
     holders = [O.world] if is_everyone else [names[each] for each in thoughts if before[each].tick != tick]
     if not changed and not holders:

@@ -3,6 +3,7 @@
 from omnia.errors import OmniaError
 from omnia.graph.versions import Write
 from omnia.knowledge.core.session import Session
+from omnia.knowledge.reasoning import answers
 from omnia.knowledge.requests.declarations import Declare
 from omnia.knowledge.requests.replies import Written
 from omnia.knowledge.requests.writes import Advance, Amnesia, Batch, Commit, Perusal, Step, Transition, Transmit, Undo
@@ -66,7 +67,10 @@ def _once(session: Session, request: Step | Batch) -> Written:
     attempt = None if isinstance(request, Declare) else request.attempt
     if attempt is not None and (earlier := attempts.earlier_reply(session, attempt, request)):
         return earlier
+    known = answers.of(session)
+    known.resume(session)
     ids = _apply(session, request)
+    known.pause(session)
     version = session.store.version
     reply = Written(version=version.id if version.writes else version.id - 1, ids=ids)
     if attempt is not None:
