@@ -43,15 +43,30 @@ def test_an_editors_ontology_loads_and_says_what_is_left_out():
         (':ann o:persona "You bake.” .', "ends in a curly quote"),
         ("@prefix a: <urn:a: .\n@prefix b: <urn:b:> .", "not closed"),
         (r":ann <urn:a:b> <urn:a:\u00ZZ> .", "bad escape"),
-        (r':ann o:persona "C:\users" .', "a string has a bad escape"),
         (r':ann o:persona "C:\Users" .', "a string has a bad escape"),
-        (":f o:allow :ann . :bo .", ":bo stands alone"),
     ],
 )
 def test_what_the_eye_misses_is_named(line, words):
     with pytest.raises(OmniaError) as caught:
         parsed(f"{HEAD}{line}\n")
     assert caught.value.where.line == 3 and words in caught.value.problem
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "words", "persona"),
+    [
+        (r':ann o:persona "C:\users" .', "bad-escape", "Write a backslash as", r"C:\users"),
+        (r':ann o:persona "C:\Users and more" .', "bad-escape", "Write a backslash as", r"C:\Users and more"),
+        (':ann o:persona "You bake." . :bo .', "stray-name", ":bo stands alone", "You bake."),
+    ],
+)
+def test_a_harmless_slip_loads_with_a_warning(line, code, words, persona, tmp_path):
+    (tmp_path / "w.ttl").write_text(f"{HEAD}{line}\n", "utf-8")
+    with World.open(tmp_path / "w.ttl") as world:
+        assert world.query(goal="triple(:ann, o:persona, P)").rows == [{"P": persona}]
+    (found,) = World.validate(tmp_path / "w.ttl").findings
+    assert (found.severity, found.code, found.line) == ("warning", code, 3)
+    assert words in f"{found.message} {found.remedy}"
 
 
 def test_invisible_characters_may_stand_in_texts_comments_and_words():

@@ -18,7 +18,7 @@ from omnia.values import Name, Value
 WARNINGS = (
     *("unlearnable-secret", "spelt-out-name", "broken-mention", "label-tells-more"),
     *("unperceived-event", "unreached-place", "ambiguous-order"),
-    *("no-kind", "two-namespaces", "loose-name", "unasked-head"),
+    *("no-kind", "two-namespaces", "loose-name", "unasked-head", "stray-name", "bad-escape"),
 )
 
 

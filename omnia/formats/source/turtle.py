@@ -68,6 +68,7 @@ _UNQUOTED = re.compile(rf"{STRING}|<[^<>\n]*+>|#[^\n]*|\\.|([^\t\n\r -~])", re.D
 _JOINERS = "\u200c\u200d\u180e"
 _CURLY = "“”‘’«»„"
 _ANY_SLIP = "Look here and above for a missing full stop, semicolon, bracket or quote, or a name without its colon."
+_BAD_ESCAPE = "a string has a bad escape. Write a backslash as \\\\."
 _HINTS = (
     (";,", "The statement has already ended, so take out the full stop before this."),
     ("(", "Put a comma between two claims, or a property before this one."),
@@ -107,6 +108,10 @@ class Parser(SinkParser):
         self._start = start
         self._line_ends = [match.start() for match in re.finditer("\n", text)]
         self.last_item = 0
+        # What rdflib lets pass and its author can hardly have meant: the offset, the problem and the finding.
+        self.slips: list[tuple[int, str, str]] = []
+        # A bad escape that took the end of its string with it, and so is the cause of any error that follows.
+        self.overrun: int | None = None
         # The order of lines means nothing, so a prefix may be used above its declaration.
         self._bindings.update(prefixes_in(text))
 
@@ -136,13 +141,15 @@ class Parser(SinkParser):
         if end >= 0 and len(self.sink.statements) == before and argstr.startswith(".", end):
             alone = brief(argstr[self.last_item : end].split()[0], 30)
             problem = f"{alone} stands alone. Give it a property, or put a comma for the full stop before it."
-            raise self.report.error(self.line(self.last_item), problem, "syntax")
+            self.slips.append((self.last_item, problem, "stray-name"))
         return end
 
     def _unicodeEscape(self, argstr: str, i: int, startline: int, reg: Any, n: int, prefix: str) -> tuple[int, str]:
         """rdflib takes any `n` characters for the digits, even the closing quote."""
         if not _CODE_POINT.match(argstr, i - 2):
-            self.BadSyntax(argstr, i, "bad escape")
+            self.slips.append((i, _BAD_ESCAPE, "bad-escape"))
+            if self.overrun is None and re.search("[\"'\n]", argstr[i : i + n]):
+                self.overrun = i
         return super()._unicodeEscape(argstr, i, startline, reg, n, prefix)
 
     def uri_ref2(self, argstr: str, i: int, res: Any) -> int:
@@ -210,6 +217,8 @@ def parse(text: str, report: Report, start: int) -> list[Statement]:
     except Exception as error:
         # Broken Turtle reaches rdflib's index, attribute and assertion errors as well as its own.
         raise _syntax_error(parser, text, error) from None
+    for offset, problem, finding in parser.slips:
+        report.warn(parser.line(offset), problem, finding)
     return parser.sink.statements
 
 
@@ -233,6 +242,8 @@ def _refuse_lookalikes(parser: Parser, text: str) -> None:
 
 
 def _syntax_error(parser: Parser, text: str, error: Exception) -> OmniaError:
+    if parser.overrun is not None:
+        return parser.report.error(parser.line(parser.overrun), _BAD_ESCAPE, "syntax")
     # rdflib has no public name for either.
     why, offset = (error._why, error._i) if isinstance(error, BadSyntax) else ("", parser.last_item)  # noqa: SLF001
     if offset < 0 or "EOF" in why or "unterminated" in why or isinstance(error, IndexError | AssertionError):
@@ -254,7 +265,7 @@ def _syntax_error(parser: Parser, text: str, error: Exception) -> OmniaError:
         if curly := re.search(f"[{_CURLY}](?=[ ;,.]*$)", text[start:].partition("\n")[0]):
             problem = f'a string ends in a curly quote, {curly[0]}, which does not close it. Type a straight one: ".'
     elif "escape" in why or isinstance(error, UnicodeError):
-        problem = "a string has a bad escape. Write a backslash as \\\\."
+        problem = _BAD_ESCAPE
     else:
         found = brief(text[start:].split(maxsplit=1)[0] if text[start:].strip() else "the end", 30)
         remedy = next((remedy for marks, remedy in _HINTS if found[0] in marks), _ANY_SLIP)

@@ -14,7 +14,8 @@ _STRING = re.compile(turtle.STRING, re.DOTALL)
 # Passes over strings, IRIs and escapes, where a # starts no comment.
 _COMMENT = re.compile(rf"{turtle.STRING}|<[^<>\n]*+>|\\.|(#[^\n]*)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|U([0-9A-Fa-f]{8})|(.))", re.DOTALL)
-_CONTROLS = dict(zip("tbnrf", "\t\b\n\r\f", strict=True))
+# The loader keeps a \u that has no digits as it stands.
+_CONTROLS = dict(zip("tbnrf", "\t\b\n\r\f", strict=True)) | {"u": "\\u", "U": "\\U"}
 
 
 class Comment(NamedTuple):
