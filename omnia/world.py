@@ -213,6 +213,7 @@ class World:
         id: str | None = None,
         intent: Intent = "honest",
         source: str | None = None,
+        concluded: Claim | None = None,
         claim: Claim | None = None,
         attitude: Attitude = "believes",
         confidence: float | None = None,

@@ -116,6 +116,20 @@ def parse_goal(text: str, resolve: Resolve, start: Location, relation: str) -> R
         return reader.within_limits(Rule(Atom(relation, shown, start.line), body, start))
 
 
+def rule_starts(text: str) -> list[int]:
+    """The offset of each rule, in normalised text that parses."""
+    heads = (_trees(rule)[0] for rule in _trees(_parser().parse(text, "rules")))
+    return [cast(Token, head.children[0]).start_pos or 0 for head in heads]
+
+
+def bracketed_names(text: str) -> Iterator[tuple[str, str, int]]:
+    """Of each bracket that opens with two names, in normalised text that parses: both, and the second's offset."""
+    for tree in _parser().parse(text, "rules").find_data("brackets"):
+        first, second = tree.children[:2]
+        if isinstance(first, Token) and isinstance(second, Token) and first.type == second.type == "NAME":
+            yield str(first), str(second), second.start_pos or 0
+
+
 @contextmanager
 def _reporting(start: Location) -> Iterator[None]:
     try:

@@ -1,5 +1,7 @@
 """A subject's properties as the fields of a request."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from omnia.errors import OmniaError, did_you_mean
@@ -19,7 +21,8 @@ _ENTITY = (*_DECLARED, "stranger")
 _ORDERED = ("tick", "after", "write")
 _SOURCES = ("summarises", "quotes")
 _RECORD = (*_ORDERED, "classification", "guard", "second", "provenance")
-_IN_A_COMMIT = (*_RECORD, "position", "event", "claim", "text", "keyword")
+_STATEMENT = (*_RECORD, "claim", "text", "keyword")
+_IN_A_COMMIT = (*_STATEMENT, "position", "event")
 PROPERTIES = {
     "world": ("label", "rules", "timescale", "starts", "opens", "fades"),
     "agent": (*_ENTITY, "persona", "voice", "baseline", "susceptibility"),
@@ -40,23 +43,31 @@ PROPERTIES = {
         "actor",
         "shows",
         "says",
+        "lies",
         "speech",
         "lost-on",
         "volume",
         "to",
         "sets",
         "does",
+        "noticed-by",
+        "unnoticed-by",
+        "covert",
         "turn",
         "turn-of",
     ),
     "fact": (*_IN_A_COMMIT, "visibility", "allow"),
     "holding": (*_IN_A_COMMIT, "witnessed", "holder", "via", "attitude", "confidence", "accessibility", *_SOURCES),
     "feeling": (*_ORDERED, "position", "event", "holder", "about", "toward", "moment", "feels", "provenance"),
-    "telling": (*_RECORD, "from", "to", "intent", "source", "claim", "attitude", "confidence", "text", "keyword"),
+    "telling": (*_STATEMENT, "from", "to", "intent", "source", "concluded", "attitude", "confidence"),
+    "advance": ("tick", "write"),
     "transition": (*_ORDERED, "record", "to", "by", "holder", "until-seen", "provenance"),
     "expectation": ("holder", "never", "ever", "always", "never-reads", "since", "until", "provenance"),
 }
-_CLAIMS = ("claim", "shows", "says", "sets", "does", "never", "ever", "always", "keeps", "pretends")
+# These may be given as one list, whose order is kept.
+IN_ORDER = ("shows", "says", "lies")
+_CLAIM_LISTS = (*IN_ORDER, "sets", "does", "never", "ever", "always", "keeps", "pretends")
+_CLAIMS = ("claim", "concluded", *_CLAIM_LISTS)
 WORDS = (
     "level",
     "takes",
@@ -72,7 +83,7 @@ WORDS = (
 )
 _REFERENCES = {
     **dict.fromkeys(("parent", "at"), ("place",)),
-    **dict.fromkeys(("from", "to", "actor", "holder", "turn-of"), ("agent",)),
+    **dict.fromkeys(("from", "to", "actor", "holder", "turn-of", "noticed-by", "unnoticed-by"), ("agent",)),
     **dict.fromkeys(("source", "record", "by", "about", *_SOURCES), RECORD),
     **dict.fromkeys(("event", "witnessed"), ("event",)),
     **dict.fromkeys(("participant", "toward"), ENTITY),
@@ -89,6 +100,8 @@ _FIELD_NAMES = {
     "one-way": "one_way",
     "guard": "guards",
     "lost-on": "lost_on",
+    "noticed-by": "noticed_by",
+    "unnoticed-by": "unnoticed_by",
     "turn-of": "turn_of",
     "until-seen": "until_seen",
     "never-reads": "never_reads",
@@ -104,10 +117,14 @@ _REPEATED = (
     "allow",
     "after",
     "lost-on",
+    "noticed-by",
+    "unnoticed-by",
     "never-reads",
     *_SOURCES,
-    *_CLAIMS[1:],
+    *_CLAIM_LISTS,
 )
+# The engine names a conclusion as it is drawn, so no source declares one. An export may refer to it.
+_CONCLUSION = re.compile(r"conclusion-[0-9a-f]{12}(-[0-9]+)?")
 _BUILT_IN_TAKES = {
     **dict.fromkeys(("located-in", "member-of", "appears-as", "is-really"), O.Entity),
     "is-called": O.Value,
@@ -206,7 +223,7 @@ class Fields:
         return [(name, placed) for name, placed in subject.pairs if name != LABEL or preference(placed) == best]
 
     def _add(self, name: str, placed: Placed) -> None:
-        items = self._document.items(placed.term) if name in ("shows", "says") else None
+        items = self._document.items(placed.term) if name in IN_ORDER else None
         if items and self._document.items(items[0].term) is not None:
             self._given_in_order.add(name)
             self.placed.setdefault(name, []).extend((self._claim(item, 0), item.line) for item in items)
@@ -275,6 +292,8 @@ class Fields:
         sort = (
             "thing" if name == O.world else "predicate" if name.id in BUILT_IN_IDS else target.sort if target else None
         )
+        if sort is None and "holding" in sorts and _CONCLUSION.fullmatch(name.id):
+            return name.id
         if sort is None and name.id in document.report.flawed:
             raise AlreadyReportedError
         if target and document.has_no_kind(key):
@@ -306,7 +325,8 @@ class Fields:
                 "a claim is ( :subject :predicate ), with an object if it takes one. Mend this one.",
                 "claim-misfit",
             )
-        if depth > MOST_NESTING + 1:
+        # A date and a denial may lie within the last believer.
+        if depth > MOST_NESTING + 2:
             raise document.error(
                 placed.line,
                 f"a claim is nested more than {MOST_NESTING} deep. Leave out some believers.",
@@ -314,6 +334,8 @@ class Fields:
             )
         if len(items) == 2 and items[0].term == O.not_.text:
             return ["not", self._claim(items[1], depth + 1)]
+        if items[0].term == O.at.text:
+            return self._dated(items, depth)
         subject = self._reference(items[0], ENTITY, f"{self.subject} has a claim about")
         if len(items) == 3 and items[1].term == O.believes.text:
             return [subject, "believes", self._claim(items[2], depth + 1)]
@@ -325,6 +347,16 @@ class Fields:
                 placed.line, f"{self.subject} has a claim with :{predicate}, which takes {remedy}", "claim-misfit"
             )
         return [subject, predicate, *(self._object(predicate, each) for each in items[2:])]
+
+    def _dated(self, items: Sequence[Placed], depth: int) -> list[Any]:
+        document, (date, line) = self._document, items[1]
+        if isinstance(date, Iri | Blank):
+            self._reference(items[1], ("event",), f"{self.subject} has a claim dated by")
+            date = document.tick_of(document.subjects[document.key(date)])
+        if len(items) != 3 or type(date) is not int or date < 0:
+            problem = "a dated claim is ( o:at 10 ( :subject :predicate ) ), with a tick or an event. Mend this one."
+            raise document.error(line, problem, "claim-misfit")
+        return ["at", date, self._claim(items[2], depth + 1)]
 
     def _takes(self, predicate: str) -> Name | None:
         if predicate in BUILT_IN_IDS:

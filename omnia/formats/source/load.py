@@ -1,20 +1,17 @@
 """A source as the requests that build its world."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from omnia.datalog.parse import parse_rules
-from omnia.datalog.syntax import Const, atoms
-from omnia.errors import Location, OmniaError
+from omnia.errors import OmniaError
 from omnia.formats.source import files
 from omnia.formats.source.order import Part, Step, in_order
 from omnia.formats.source.report import Report
+from omnia.formats.source.rules import Rules
 from omnia.formats.source.steps import Steps, placed
 from omnia.formats.source.subjects import Document
-from omnia.graph.vocabulary import TYPE, O, is_local, spelt
-from omnia.knowledge.core import own_rules, rulebook
+from omnia.graph.vocabulary import TYPE, O, spelt
 from omnia.knowledge.core.catalog import RECORD, clashes
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests import declarations, writes
@@ -54,6 +51,7 @@ class Source:
         steps = [step for step in self.steps if until is None or step.tick <= until]
         done, total = 0, sum(len(step.parts) for step in steps)
         for step, parts in _commits(steps):
+            self._advance(session, step)
             self._write(session, step, parts)
             done += len(parts)
             if progress:
@@ -77,8 +75,8 @@ class Source:
         return max(last, 0) if self._steps.header.opens is None else self._steps.header.opens
 
     def later(self, tick: int) -> list[Scripted]:
-        """The steps that `load` leaves out when it stops at this tick."""
-        steps = [step for step in self.steps if step.tick > tick]
+        """The steps that `load` leaves out when it stops at this tick. Play lets time pass by itself."""
+        steps = [step for step in self.steps if step.tick > tick and not _is_advance(step)]
         names = {step: step.id or f"the Facts of tick {step.tick}" for step in steps}
         return [
             Scripted(
@@ -86,6 +84,18 @@ class Source:
             )
             for step in steps
         ]
+
+    def _advance(self, session: Session, step: Step) -> None:
+        """Where minds reason, time passes up to a step's tick. Numbered writes are a history that has its own."""
+        if step.write is not None or _is_advance(step):
+            return
+        with session.reading():
+            if not session.reasons or step.tick <= session.store.version.last_tick:
+                return
+        try:
+            transaction.write(session, writes.Advance(tick=step.tick))
+        except OmniaError as error:
+            self.report.add(placed(error, Part("", None, step.line, None), self._document))
 
     def _mentions_missing(self, session: Session, part: Part) -> bool:
         try:
@@ -108,7 +118,7 @@ class Source:
     def _write(self, session: Session, step: Step, parts: list[Part]) -> None:
         """Where errors are collected, a part that is refused is left out, and the rest are written."""
         is_foundation = step is self._steps.foundation
-        rules = self._rules_of(parts, is_foundation) if step.tick < 0 else []
+        rules = self._rules_of(parts, is_foundation)
         if step.tick >= 0:
             parts = self._without_clashes(session, parts)
         while parts or is_foundation:
@@ -121,10 +131,8 @@ class Source:
                         self.transitions[session.store.subjects(TYPE, O.Transition, 1)[0]] = step
                 return
             except OmniaError as error:
-                if error.where is not None and rules:
-                    error.where, error.finding = self._locate_rule(rules, error.where.line), "bad-rule"
-                    self.report.add(error)
-                    rules = []
+                if error.where is not None and rules.text:
+                    rules.refuse(error, error.where)
                     continue
                 culprit = _culprit(error, parts)
                 if culprit is None:
@@ -135,19 +143,15 @@ class Source:
                 self.report.flawed.add(culprit.id)
                 parts = [part for part in parts if part is not culprit and not _needs(part, culprit)]
 
-    def _declare(self, parts: list[Part], rules: list[tuple[str, int]], is_foundation: bool) -> declarations.Declare:
-        models, text = [part.model for part in parts], "\n".join(text for text, _ in rules)
-        starts = accumulate((piece.count("\n") + 1 for piece, _ in rules), initial=1)
+    def _declare(self, parts: list[Part], rules: Rules, is_foundation: bool) -> declarations.Declare:
+        models = [part.model for part in parts]
         request = declarations.Declare(
             entities=[model for model in models if isinstance(model, declarations.Entity)],
             predicates=[model for model in models if isinstance(model, declarations.Predicate)],
             portals=[model for model in models if isinstance(model, declarations.Portal)],
             guards=[model for model in models if isinstance(model, declarations.Guard)],
-            rules=text,
-            provenance=[
-                {**self.report.provenance(line), "start": start}
-                for (_, line), start in zip(rules, starts, strict=False)
-            ],
+            rules=rules.text,
+            provenance=rules.provenance,
         )
         if not is_foundation:
             return request
@@ -157,41 +161,12 @@ class Source:
         ]
         return request.model_copy(update={**header, "annotations": sorted(said, key=repr)})
 
-    def _rules_of(self, parts: list[Part], is_foundation: bool) -> list[tuple[str, int]]:
+    def _rules_of(self, parts: list[Part], is_foundation: bool) -> Rules:
         holders = [part.fields for part in parts if part.fields] + [self._steps.world] * is_foundation
         texts = [
             pair for fields in holders for pair in fields.placed.get("rules", ())
         ] + self._rule_files * is_foundation
-        return [(text, line) for text, line in sorted(texts, key=str) if self._is_sound(text, line)]
-
-    def _is_sound(self, text: object, line: int) -> bool:
-        """Whether rules parse. A misspelt id in a public relation would quietly match nothing, so it is an error."""
-        document = self._document
-        try:
-            if not isinstance(text, str):
-                raise self.report.error(line, 'o:rules takes text. Write the rules between """.')
-            rules = parse_rules(text, own_rules.resolver(self.namespace), self.report.locate(line))
-        except OmniaError as error:
-            error.finding = "bad-rule"
-            self.report.add(error)
-            return False
-        for atom in (atom for rule in rules for atom, _ in atoms(rule.body) if atom.relation in rulebook.public()):
-            for name in (arg.value for arg in atom.args if isinstance(arg, Const) and isinstance(arg.value, Name)):
-                if is_local(name) and name not in document.subjects:
-                    ids = [each.id for each in document.subjects if isinstance(each, Name)]
-                    at = line + atom.line - self.report.locate(line).line
-                    self.report.add(
-                        document.undeclared(at, f"{spelt(name)} is not declared.", name, ids, "Declare it.")
-                    )
-        return True
-
-    def _locate_rule(self, pieces: Sequence[tuple[str, int]], line: int) -> Location:
-        """Where a line of the joined pieces was written."""
-        for text, start in pieces:
-            if line <= (length := text.count("\n") + 1):
-                return self.report.locate(start + line - 1)
-            line -= length
-        return self.where
+        return Rules(self._document, texts)
 
     def _without_clashes(self, session: Session, parts: list[Part]) -> list[Part]:
         facts = [p for p in parts if isinstance(p.model, writes.Fact) and p.model.claim and p.position is None]
@@ -211,9 +186,13 @@ class Source:
         return [part for part in parts if part.id not in dropped]
 
 
+def _is_advance(step: Step) -> bool:
+    return isinstance(next(iter(step.parts.values())).model, writes.Advance)
+
+
 def _request(step: Step, parts: list[Part]) -> writes.Step:
     model, is_numbered = parts[0].model, step.write is not None
-    if isinstance(model, writes.Transmit):
+    if isinstance(model, writes.Transmit | writes.Advance):
         return model
     if isinstance(model, writes.Transition):
         return model.model_copy(update={"backdated": is_numbered})

@@ -14,6 +14,7 @@ from omnia.values import Name
 DECLARED = ("agent", "group", "place", "thing", "guise", "portal", "predicate", "guard")
 _ORDERING = ("tick", "after", "write", "position")
 _IN_A_COMMIT: dict[str, type[Shape]] = {"fact": writes.Fact, "holding": writes.Holding, "feeling": writes.Feeling}
+_LONE = ("telling", "transition", "advance")
 # Declarations go before every tick.
 _AT_ONCE = -1
 
@@ -39,7 +40,7 @@ class Steps:
             (self._rules, ("rules",)),
             (self._event, ("event",)),
             (self._record, ("fact", "holding", "feeling")),
-            (self._lone, ("telling", "transition")),
+            (self._lone, _LONE),
             (self._expectation, ("expectation",)),
         ):
             for id_, fields in sorted(pair for sort in sorts for pair in self._by_sort.get(sort, {}).items()):
@@ -85,7 +86,7 @@ class Steps:
         if fields and write is not None and step.parts:
             sorts = {fields.subject.sort, *(part.fields.subject.sort for part in step.parts.values() if part.fields)}
             has_two_events = fields.subject.sort == "event" and step.id in self._events
-            if step.tick != tick or has_two_events or sorts & {"telling", "transition"}:
+            if step.tick != tick or has_two_events or sorts.intersection(_LONE):
                 other = self._report.other(step.line, fields.line_of("write"))
                 problem = (
                     f"{fields.subject} cannot be in one write with what is on {other}. Give it an o:write of its own."
@@ -174,7 +175,8 @@ class Steps:
         if fields.subject.sort == "telling":
             part = self._named(writes.Transmit, id_, fields, values)
         else:
-            part = self._part(writes.Transition, id_, values, fields.subject.line, fields)
+            model = writes.Advance if fields.subject.sort == "advance" else writes.Transition
+            part = self._part(model, id_, values, fields.subject.line, fields)
         self._step(tick, id_, fields).parts[id_] = part
 
     def _expectation(self, id_: str, fields: Fields) -> None:

@@ -20,7 +20,7 @@ _SORTS = {
         vocabulary.word(sort): sort
         for sort in (
             *("world", "agent", "group", "place", "thing", "portal", "predicate", "guard", "guise"),
-            *("event", "fact", "holding", "telling", "transition", "expectation", "rules", "feeling"),
+            *("event", "fact", "holding", "telling", "transition", "expectation", "rules", "feeling", "advance"),
         )
     },
 }
@@ -35,7 +35,8 @@ _OWL_PROPERTIES: dict[Name, dict[str, str]] = {
     }.items()
 }
 _EQUIVALENT, _INTERSECTION = (Name(PREFIXES["owl"] + local) for local in ("equivalentClass", "intersectionOf"))
-_UNSEEN = (O.claim, O.intent, O.source, O.allow, O.provenance, O.after)
+_DRAWN = (O.Doubt, O.Trust, O.Reasoning)
+_UNSEEN = (O.claim, O.intent, O.source, O.concluded, O.allow, O.provenance, O.after)
 _RDFS_TERMS = (
     *("label", "comment", "subClassOf", "subPropertyOf", "domain", "range", "seeAlso", "isDefinedBy", "member"),
     *("Class", "Resource", "Literal", "Datatype", "Container", "ContainerMembershipProperty"),
@@ -136,6 +137,13 @@ class Document:
 
     def key(self, term: Iri | Blank) -> Name | Blank:
         return self.name(term) if isinstance(term, Iri) else term
+
+    def tick_of(self, event: Subject) -> int:
+        tick = next((placed.term for placed in event.values(O.tick)), 0)
+        if type(tick) is not int or tick < 0:
+            problem = f"{event} has no tick to date a claim by. Write its o:tick as a whole number from 0."
+            raise self.error(event.values(O.tick)[0].line, problem)
+        return tick
 
     def of_sort(self, *sorts: str) -> list[Subject]:
         return [subject for subject in self.subjects.values() if subject.sort in sorts]
@@ -239,6 +247,9 @@ class Document:
 
     def _known_class(self, placed: Placed) -> Name:
         name = self.name(placed.term)
+        if name in _DRAWN:
+            remedy = "Write a rule for o:concludes, o:doubts or o:trusts."
+            raise self.error(placed.line, f"only the engine writes an {spelt(name)}. {remedy}", "wrong-kind")
         if is_local(name) and name not in self.subjects:
             if vocabulary.word(name.id) in _SORTS:
                 raise self.error(

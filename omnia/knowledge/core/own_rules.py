@@ -95,8 +95,13 @@ def _placed(rule: Rule, provenance: object) -> Rule:
     for piece in reversed(provenance) if isinstance(provenance, list) else ():
         match piece:
             case {"file": str(file), "line": int(line), "start": int(start)} if start <= rule.where.line:
-                return replace(rule, where=Location(file, line + rule.where.line - start))
+                return _moved(rule, file, line - start)
     return rule
+
+
+def _moved(rule: Rule, file: str, lines: int) -> Rule:
+    rule = with_atoms(rule, lambda atom: replace(atom, line=atom.line + lines))
+    return replace(rule, where=Location(file, rule.where.line + lines))
 
 
 def _compile(base: Program, rules: Sequence[Rule]) -> Compiled:

@@ -159,15 +159,19 @@ class Transmit(Statement):
     attempt: Text | None = None
     intent: Intent = "honest"
     source: Id | None = None
+    # In place of `source`: the teller's conclusion of this claim.
+    concluded: ClaimField | None = None
     attitude: Attitude = "believes"
     confidence: Confidence | None = None
 
     @model_validator(mode="after")
     def _fits_its_intent(self) -> Self:
         require(self.from_ != self.to, "nobody tells herself; write a holding")
+        require(self.source is None or self.concluded is None, "`concluded` stands in place of `source`; keep one")
+        has_source = self.source is not None or self.concluded is not None
         if self.intent == "deceptive":
-            require(self.claim is not None and self.source is None, "a lie needs a claim, and takes no source")
-        elif self.source is None:
+            require(self.claim is not None and not has_source, "a lie needs a claim, and takes no source")
+        elif not has_source:
             require(
                 self.claim is None,
                 "an honest telling of a claim needs a source; name the teller's record, or make its intent deceptive",

@@ -124,6 +124,6 @@ class Draft:
 
 def automatic_id(record: Record | Feeling, tick: int) -> str:
     # A telling's id owes nothing to what its hearer cannot see. Its claim may be given or left to its source.
-    hidden = {"attempt", "intent", "source", "claim"} if isinstance(record, Transmit) else set()
+    hidden = {"attempt", "intent", "source", "concluded", "claim"} if isinstance(record, Transmit) else set()
     content = record.model_dump_json(exclude={"provenance", "guards", *hidden}, exclude_defaults=True)
     return f"{getattr(record, 'kind', 'telling')}-{digest(str(tick), content)[:12]}"

@@ -9,6 +9,7 @@ from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import guises
 from omnia.knowledge.core.catalog import RECORD
 from omnia.knowledge.core.session import Session
+from omnia.knowledge.reasoning import kept
 from omnia.knowledge.requests.writes import Perusal, Transmit
 from omnia.knowledge.write import thoughts
 from omnia.knowledge.write.derive import Forward
@@ -24,6 +25,9 @@ def transmit(session: Session, request: Transmit) -> list[Name]:
         teller, hearer = catalog.party(request.from_, "the teller"), catalog.party(request.to, "the hearer")
         draft.add(name, O.from_, teller)
         draft.add(name, O.to, hearer)
+        if request.concluded is not None:
+            source = _conclusion(session, teller, catalog.resolve(request.concluded), request.tick)
+            request = request.model_copy(update={"source": source.id})
         is_read, is_written = (O.document in catalog.entry(each).values for each in (teller, hearer))
         if not is_read and not is_written:
             worn = guises.worn(session, request.tick)
@@ -48,6 +52,20 @@ def transmit(session: Session, request: Transmit) -> list[Name]:
     forward.finish()
     thoughts.after_write(session, forward, request.tick)
     return [name]
+
+
+def _conclusion(session: Session, teller: Name, claim: Claim, tick: int) -> Name:
+    code, spellings = session.terms.code(teller), set(session.claim_terms.spellings(claim, teller))
+    for drawn, standing in kept.of(session, [code], tick)[code].conclusions.items():
+        if drawn in spellings:
+            return cast(Name, session.terms.value(standing.record))
+    raise OmniaError(
+        "invalid",
+        f"{teller.id} has not concluded that at tick {tick}. Ask `why` with the holder {teller.id} and the claim, "
+        "and give her the clue that she lacks; or name a source.",
+        about="concluded",
+        finding="teller-lacks-claim",
+    )
 
 
 def source_claims(session: Session, request: Transmit, source: str, relation: str) -> list[Claim]:
