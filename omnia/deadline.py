@@ -1,5 +1,6 @@
 """The time that a query has. Code that can run long calls `check`, which does nothing outside a query."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -39,6 +40,30 @@ class Deadline:
         left = self.left
         yield
         self._end = time.monotonic() + left
+
+
+class Allowance:
+    """Of the thread's processor time, less what is `spared`. So a busy machine refuses no more than an idle one."""
+
+    def __init__(self, seconds: float, refusal: Callable[[], OmniaError]) -> None:
+        self.end, self._refusal = time.thread_time() + seconds, refusal
+
+    def __call__(self) -> None:
+        if time.thread_time() > self.end:
+            raise self._refusal()
+
+
+@contextmanager
+def spared() -> Iterator[None]:
+    """For work that is done once in a process. It counts against a query's time, but against no `Allowance`."""
+    if not isinstance(allowance := _CHECK.get(), Allowance):
+        yield
+        return
+    left, allowance.end = allowance.end - time.thread_time(), math.inf
+    try:
+        yield
+    finally:
+        allowance.end = time.thread_time() + left
 
 
 @contextmanager

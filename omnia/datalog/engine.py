@@ -25,7 +25,7 @@ _LEAST_STEPS = 10_000_000
 class Limits:
     rows: int = 2_000_000
     rounds: int = 5_000
-    # Of a whole query, and of no write, turn or validation. It leaves room to start and to refuse within five.
+    # Of a whole query, or of the reasoning that a write sets off. It leaves room to start and to refuse within five.
     seconds: float = 4.0
 
     def __post_init__(self) -> None:
@@ -138,6 +138,9 @@ class Run(ABC):
 
 
 class Engine(ABC):
+    # How many times longer than the default engine it may take over a write's rules.
+    PATIENCE = 1
+
     def __init__(self, database: Database, compute: Compute = lambda _relation, _inputs: []) -> None:
         self.database = database
         self.compute = compute

@@ -44,6 +44,8 @@ _STEP = 400
 
 
 class ReferenceEngine(Engine):
+    PATIENCE = 4
+
     @contextmanager
     def start(self, program: Program, settings: Settings, meter: Meter) -> Iterator[Run]:
         hosts_logic = getattr(Logic.tl, "logic", None)

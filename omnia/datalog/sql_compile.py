@@ -137,6 +137,12 @@ class Compiler:
             return self._union(self._unfold(start, atom, frozenset(call.outputs)), call.outputs)
         return self._union(self._body(start, call.body, frozenset(call.outputs)), call.outputs)
 
+    def is_seldom(self, call: Call) -> bool:
+        """Whether it is large and may never be reached, so that it is better compiled when it is."""
+        atom = call.body[0]
+        is_one = len(call.body) == 1 and isinstance(atom, Atom) and self._is_unfolded(atom.relation)
+        return is_one and isinstance(atom, Atom) and (atom.relation in self._program.rare or self._is_shared(atom))
+
     def _union(self, selects: Sequence[_Select], outputs: Sequence[Term]) -> str:
         def columns(select: _Select) -> str:
             return ", ".join(self._term(select, term).sql for term in outputs) or "0"
@@ -191,7 +197,8 @@ class Compiler:
         if self._is_unfolded(atom.relation):
             if self._is_shared(atom):
                 inner, canonical, _ = self._canonical(select, atom)
-                return self._call(inner, (canonical,), (), None)
+                # SQLite leaves correlated subqueries until last, so only as one does this wait for the tests before it.
+                return f"(SELECT {self._call(inner, (canonical,), (), None)})"
             if atom.relation in self._program.rare or (select.depth >= _MOST_DEPTH and self._is_deep(atom.relation)):
                 return self._call(select, (atom,), (), None)
             branches = self._unfold(select.inner(), atom, frozenset())

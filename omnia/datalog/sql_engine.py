@@ -35,18 +35,21 @@ class _Plan:
 
     def __init__(self, program: Program) -> None:
         self.compiler = Compiler(program)
+        # Those of the calls that were compiled while a statement ran. They are made before the next.
+        self.late_indexes: set[tuple[Scratch, tuple[int, ...]]] = set()
         self._statements: dict[object, _Statement] = {}
         self._lock = threading.RLock()
 
     def statement(self, key: object, compile_: Callable[[Compiler], str]) -> _Statement:
         if key not in self._statements:
-            with self._lock:
+            with self._lock, deadline.spared():
                 self.compiler.indexes.clear()
                 sql = compile_(self.compiler)
                 indexes = set(self.compiler.indexes)
                 # No index can be made while a statement runs, so it brings along those of its calls.
-                for number in set(re.findall(r"omnia_call\((\d+)", sql)):
-                    indexes.update(self.call(int(number)).indexes)
+                for number in map(int, set(re.findall(r"omnia_call\((\d+)", sql))):
+                    if not self.compiler.is_seldom(self.compiler.calls[number]):
+                        indexes.update(self.call(number).indexes)
                 used = set(re.findall(r":(k\d+)", sql))
                 constants = tuple((name, value) for value, name in self.compiler.constants.items() if name in used)
                 self._statements[key] = _Statement(sql, constants, tuple(indexes))
@@ -162,7 +165,8 @@ class _Run(Run):
         statement = self._plan.call(number)
         is_test = not call.outputs and call.function is None
         sql = f"{statement.sql} LIMIT 1" if is_test else self._distinct(statement.sql)
-        rows = self._execute(sql, statement, {f"in{n}": code for n, code in enumerate(inputs)}).fetchall()
+        self._plan.late_indexes.update(statement.indexes)
+        rows = self._bound(sql, statement, {f"in{n}": code for n, code in enumerate(inputs)}).fetchall()
         self.meter.holding(len(rows))
         self.meter.worked(_PYTHON_STEPS * 5 + 20 * len(rows))
         if call.function is not None:
@@ -189,7 +193,7 @@ class _Run(Run):
         return f"SELECT DISTINCT * FROM ({sql}){self._limit}"
 
     def _execute(self, sql: str, statement: _Statement, extra: Settings) -> sqlite3.Cursor:
-        for index in statement.indexes:
+        for index in (*statement.indexes, *self._plan.late_indexes.copy()):
             if index not in self._created:
                 table, positions = index
                 name = f"{table.name}_by_{'_'.join(map(str, positions))}"
@@ -197,6 +201,9 @@ class _Run(Run):
                     f"CREATE INDEX IF NOT EXISTS {name} ON {table.name}({', '.join(f'c{n}' for n in positions)})"
                 )
                 self._created.add(index)
+        return self._bound(sql, statement, extra)
+
+    def _bound(self, sql: str, statement: _Statement, extra: Settings) -> sqlite3.Cursor:
         code = self.codec.code
         return self.connection.execute(
             sql, {name: code(value) for name, value in statement.constants} | {**self.settings, **extra}

@@ -121,6 +121,10 @@ class Session:
         return self.from_declarations(_guises)
 
     @property
+    def seconds_to_reason(self) -> float:
+        return self.limits.seconds * self._engine.PATIENCE
+
+    @property
     def reasons(self) -> bool:
         """Whether the world has rules of mind."""
         return self.from_declarations(_reasons)

@@ -1,13 +1,13 @@
 """How she reasons: conclusions in rounds from none, then doubts and trust, and again until they repeat."""
 
-import time
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Hashable, Mapping
+from contextlib import AbstractContextManager
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from omnia import deadline
 from omnia.datalog.engine import Meter
 from omnia.datalog.sources import Row
+from omnia.deadline import Allowance
 from omnia.errors import OmniaError
 from omnia.graph.vocabulary import NIL, O
 from omnia.knowledge.claims import Claim
@@ -200,19 +200,10 @@ class Reasoner:
                 found[agent, relation].append(tuple(claim.held_by(her) if claim else each for each, claim in claims))
         return found
 
-    @contextmanager
-    def _limited(self) -> Iterator[None]:
-        """By the processor's time, so that a busy machine refuses no write that an idle one takes."""
-        seconds = self._session.limits.seconds
-        end = time.thread_time() + seconds
-
-        def check() -> None:
-            if time.thread_time() > end:
-                problem = f"the rules of mind take more than {seconds:g} seconds. Narrow them, or raise max_seconds."
-                raise OmniaError("too-large", problem, self._meter.where)
-
-        with deadline.checking(check):
-            yield
+    def _limited(self) -> AbstractContextManager[None]:
+        seconds = self._session.seconds_to_reason
+        problem = f"the rules of mind take more than {seconds:g} seconds. Narrow them, or raise max_seconds."
+        return deadline.checking(Allowance(seconds, lambda: OmniaError("too-large", problem, self._meter.where)))
 
 
 def _footprints(session: Session) -> dict[str, Footprint]:

@@ -16,7 +16,7 @@ from omnia.knowledge.write.draft import Draft
 from omnia.values import NAMESPACE, Name, Value, sort_key
 
 # So many reason in one run of the rules, and within one limit.
-_AT_ONCE = 32
+_AT_ONCE = 8
 
 
 def after_write(session: Session, forward: Forward, tick: int) -> None:
