@@ -85,7 +85,7 @@ def test_python_names_only_what_is_declared():
     for where, call in calls(GIVING):
         assert {keyword.arg for keyword in call.keywords} <= {*given, None}, where
     for where, call in calls(("own", "in_scene", "world_says")):
-        assert set(strings(call.args)) <= {*rulebook.declared("own"), ""}, where
+        assert set(strings(call.args)) <= {*rulebook.declared("own"), *rulebook.public("drawn"), ""}, where
 
 
 def test_to_ask_for_what_is_not_declared_is_an_error():

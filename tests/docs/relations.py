@@ -6,7 +6,8 @@ from tests.support.paths import ROOT
 PAGE = ROOT / "docs" / "reference" / "relations.md"
 
 
-def table(declared, word):
+def table(declared, word, but=None):
+    declared = sorted((each for each in declared if not each.is_(but)), key=lambda each: ":" in each.name)
     rows = [f"| `{each}` | {each.meaning[0].upper()}{each.meaning[1:]} |" for each in declared if each.is_(word)]
     return "\n".join(["| Relation | Meaning |", "|---|---|", *rows])
 
@@ -21,15 +22,20 @@ def text():
 
 ## Public relations
 
-Any query or [rule](rules.md) may use these, and none may define them. Each holds at the tick asked about.
+Any query or [rule](rules.md) may use these, and none may define them. Each holds at the tick asked about. Any
+bare name on this page may also be written with `o:`.
 
-{table(core, "public")}
+{table(core, "public", but="drawn")}
 
 ## What a world may define
 
 The engine asks a world's own rules for these.
 
 {table(own, "head")}
+
+These are the heads of [rules of mind](reasoning.md). A goal reads them as her last reasoning left them.
+
+{table(core, "drawn")}
 
 ## What play tells a world's rules
 
