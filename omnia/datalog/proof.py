@@ -79,6 +79,12 @@ class Prover:
         self._steps_left -= 1
         return self._steps_left < 0 or depth >= self._depth
 
+    def tried(self, attempt: Attempt) -> Proof:
+        return self._tried(attempt.head, attempt, 0)
+
+    def condition(self, literal: Literal, met: bool, bindings: Bindings) -> Proof:
+        return self._condition(literal, met, bindings, 0)
+
     def _tried(self, head: Atom, attempt: Attempt, depth: int) -> Proof:
         conditions = [(literal, True) for literal in attempt.met]
         if attempt.failed is not None:
@@ -118,8 +124,13 @@ def _spelt_out(atom: Atom) -> Atom:
     )
 
 
-def spelt(literal: Literal, name: Callable[[Name], str], bindings: Bindings | None = None) -> str:
-    """A condition as rules spell it. `bindings` gives the result of a calculation."""
+def spelt(
+    literal: Literal,
+    name: Callable[[Name], str],
+    bindings: Bindings | None = None,
+    as_written: Callable[[Atom, Callable[[Term], str]], str | None] = lambda _atom, _term: None,
+) -> str:
+    """A condition as rules spell it. `bindings` gives a calculation's result, and `as_written` a made atom's text."""
 
     def term(each: Term) -> str:
         if isinstance(each, Var):
@@ -128,6 +139,8 @@ def spelt(literal: Literal, name: Callable[[Name], str], bindings: Bindings | No
 
     def text(each: Literal) -> str:
         match each:
+            case Atom() if own_text := as_written(each, term):
+                return own_text
             case Atom():
                 relation = each.relation.removeprefix(own(""))
                 return f"{relation}({', '.join(map(term, each.args))})" if each.args else relation

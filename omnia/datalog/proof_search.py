@@ -138,10 +138,20 @@ class _Probes:
 
 
 class Search:
-    """Where there is a choice it takes the least values, so both engines give the same proof."""
+    """Where there is a choice it takes the least values, so both engines give the same proof.
 
-    def __init__(self, program: Program, codec: Codec, solve: Solve) -> None:
+    `unpack` adds the values that follow from those of a rule's head, or gives None if the rule cannot have that head.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        codec: Codec,
+        solve: Solve,
+        unpack: Callable[[Rule, Bindings], Bindings | None] = lambda _rule, known: known,
+    ) -> None:
         self.program = program
+        self._unpack = unpack
         self._codec = codec
         self._solve = solve
         self._probes = program.derive(_Probes)
@@ -180,13 +190,13 @@ class Search:
         """For each rule that might give an atom that no row fits, the tries that get furthest."""
         pattern = pattern_of(atom)
         for rule in self.rules_for(atom.relation, *pattern):
-            head, known = rule.head.args, _matched(rule.head.args, pattern) or {}
+            head, known = rule.head.args, self._unpack(rule, _matched(rule.head.args, pattern) or {})
             repeats = tuple(
                 Compare("=", head[atom.args.index(arg)], head[n])
                 for n, arg in enumerate(atom.args)
                 if isinstance(arg, Var) and atom.args.index(arg) < n
             )
-            if rule.body:
+            if rule.body and known is not None:
                 yield self._furthest(rule, self.program.ordered(rule.body + repeats, frozenset(known)), known)
 
     def _furthest(self, rule: Rule, body: Body, known: Bindings) -> Iterator[Attempt]:

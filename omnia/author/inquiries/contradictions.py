@@ -15,8 +15,12 @@ def contradictions(session: Session, request: Contradictions) -> Clashes:
     claim = claims.load(session.store, {node for row in rows for node in row[1::2]})
     moments = narration.moments(record for row in rows for record in row[::2])
     rows.sort(key=lambda row: (moments[row[0]], moments[row[2]], repr(claim[row[1]]), repr(claim[row[3]])))
+    # A sight gives her an undated claim, which she then knows of its tick.
+    pairs = (
+        (winner, claim[kept]._replace(at=claim[lost].at), loser, claim[lost]) for winner, kept, loser, lost in rows
+    )
     found = [
-        {"winner": narration.stated(winner, claim[kept]), "loser": narration.stated(loser, claim[lost])}
-        for winner, kept, loser, lost in rows
+        {"winner": narration.stated(winner, kept), "loser": narration.stated(loser, lost)}
+        for winner, kept, loser, lost in dict.fromkeys(pairs)
     ]
     return Clashes.model_validate({"clashes": found})

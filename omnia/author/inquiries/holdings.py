@@ -9,7 +9,7 @@ from omnia.author.requests import Compare, Holdings, WhoHolds
 from omnia.errors import OmniaError
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge import claims
-from omnia.knowledge.claims import Claim
+from omnia.knowledge.claims import Claim, load_chain
 from omnia.knowledge.core.claim_rows import chain_cells, put, words
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.read.gains import Gain, gains
@@ -27,13 +27,18 @@ def _kept(session: Session, tick: int, agent: Name) -> list[_Kept]:
     asked = [(holder, record) for holder, record in rows]
     gained = [(record, gain) for (_, record), each in gains(session, tick, asked).items() for gain in each]
     cells = chain_cells(session, (gain.claim for _, gain in gained if gain.claim))
-    set_aside, upheld = session.solve(tick, "set_aside", "upheld", asked=asked, link=cells)
+    set_aside, upheld, questioned = session.solve(tick, "set_aside", "upheld", "questioned", asked=asked, link=cells)
+    doubted = {(record, session.claim_terms.claim(session.terms.value(claim))) for record, claim in questioned}
     aside = {record: cast(Status, session.terms.value(status)) for _, record, status in set_aside}
     current = {None, *claims.load(session.store, [claim for _, claim in upheld]).values()}
-    return [
-        _Kept(record, gain, aside.get(record, "current" if gain.claim in current else "outdated"))
-        for record, gain in gained
-    ]
+
+    def status(record: int, gain: Gain) -> Status:
+        # An event may also show what is said in it, and she does not doubt her eyes.
+        if (record, gain.claim) in doubted and gain.via != "seen":
+            return aside.get(record, "doubted")
+        return aside.get(record, "current" if gain.claim in current else "outdated")
+
+    return [_Kept(record, gain, status(record, gain)) for record, gain in gained]
 
 
 def holdings(session: Session, request: Holdings) -> Held:
@@ -58,7 +63,7 @@ def who_holds(session: Session, request: WhoHolds) -> Holders:
     narration, verdict = Narration(session, tick), words(session, verdicts)
     moments = narration.moments(record for *_, record in grounds)
     latest = {
-        item: narration.stated(record, _claim(session, stated)._replace(believers=claim.believers))
+        item: narration.stated(record, _claim(session, stated)._replace(believers=claim.believers, at=claim.at))
         for item, *stated, record in sorted(grounds, key=lambda row: moments[row[-1]])
     }
     holders = [{"agent": agent.id, "verdict": verdict[n], **latest[n]} for n, agent in enumerate(agents) if n in latest]
@@ -72,13 +77,16 @@ def compare(session: Session, request: Compare) -> Comparison:
         raise OmniaError("invalid", f"{request.holder} is named twice. Name two agents to compare.")
     narration = Narration(session, tick)
     held = {
-        _as_held(each.gain.claim, agent)
+        each.gain.claim.held_by(agent)
         for agent in pair
         for each in _kept(session, tick, agent)
         if each.gain.claim and each.status == "current"
     }
     (echoed,) = session.solve(tick, "echoed", viewer=[(session.terms.code(agent),) for agent in pair])
-    held.update(_claim(session, row) for row in echoed)
+    held.update(
+        _claim(session, row)._replace(at=load_chain(session.store, session.terms.value(date))[1])
+        for date, *row in echoed
+    )
     listed = sorted(held, key=lambda claim: (claim.subject.id, claim.predicate.id, repr(claim)))
     questions = [(mind, claim) for claim in listed for mind in (*pair, O.Narrator)]
     verdict, canon = (words(session, rows) for rows in put(session, tick, questions, "verdict", "judgement"))
@@ -93,8 +101,3 @@ def compare(session: Session, request: Compare) -> Comparison:
 def _claim(session: Session, row: Iterable[int]) -> Claim:
     subject, predicate, object_, sign = map(session.terms.value, row)
     return Claim((), cast(Name, subject), cast(Name, predicate), object_, bool(to_json(sign)))
-
-
-def _as_held(claim: Claim, agent: Name) -> Claim:
-    """To its holder, "I believe that X" is just X."""
-    return claim._replace(believers=claim.believers[1:]) if claim.believers[:1] == (agent,) else claim

@@ -93,6 +93,7 @@ def survey(session: Session, request: Map) -> Survey:
         _carry(session, event, origin, closed, spaces)
         reading = Reader(session, None, tick).read([code(event)])[0].get(code(event))
         caption = event.id if reading is None else f"{event.id}: {reading.text}"
+        caption += " (covert)" * bool(session.store.objects(event, O.covert))
     for agent, place in sorted(position.items()):
         spaces[space_of[place].id].people.append(Person(catalog.entry(agent).label, senses.get(agent.id)))
 
@@ -132,7 +133,8 @@ def _carry(session: Session, event: Name, origin: Name, closed: set[int], spaces
     from omnia.space.portals import Passage, PortalMap
 
     code, value = session.terms.code, session.terms.value
-    (rows,) = session.solve(0, "passage")
+    # A covert event carries to no other space, whoever is named as noticing it.
+    (rows,) = [[]] if session.store.objects(event, O.covert) else session.solve(0, "passage")
     portals = PortalMap(
         Passage(portal, here, there, cast(float, value(sound)) / 10, cast(float, value(sight)) / 10)
         for portal, here, there, sound, sight in rows

@@ -43,7 +43,9 @@ def courses(session: Session, questions: list[Question]) -> dict[Question, list[
     """Each question is put again only at the ticks at which its answer can turn."""
     turning: dict[int, list[Question]] = {}
     for item, tick in put(session, 0, questions, "turns_at")[0]:
-        turning.setdefault(tick, []).append(questions[item])
+        # A claim may be dated after the story's end.
+        if tick <= session.store.version.last_tick:
+            turning.setdefault(tick, []).append(questions[item])
     found: dict[Question, list[Bar]] = {}
     for tick, asked in sorted(turning.items()):
         verdicts, grounds = put(session, tick, asked, "verdict", "rests_on")

@@ -14,17 +14,17 @@ from omnia.datalog.syntax import BRACKETS, Compare, Const, Rule, Term, atoms
 from omnia.deadline import watched
 from omnia.errors import Location, OmniaError, brief
 from omnia.knowledge.core import own_rules, rulebook
-from omnia.knowledge.core.conditions import is_condition
+from omnia.knowledge.core.conditions import Condition
 from omnia.knowledge.core.own_rules import REQUEST_RULES, resolver, world_rules
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.replies import Rows
 from omnia.values import Name, sort_key, to_json
 
 
-def goal_program(session: Session, text: str, rules: str | None) -> tuple[Rule, Program]:
-    """A goal as a rule, and the program in which its answers are the relation `own(GOAL)`."""
+def goal_program(session: Session, text: str, rules: str | None) -> tuple[Rule, Program, dict[str, Condition]]:
+    """A goal as a rule, the program that answers it as `own(GOAL)`, and the conditions with claims that it needs."""
     asked = _asked(session, text, rules)
-    return asked[-1], _with_asked(session, asked)
+    return asked[-1], *_with_asked(session, asked)
 
 
 def _asked(session: Session, text: str, rules: str | None) -> list[Rule]:
@@ -40,24 +40,23 @@ def _asked(session: Session, text: str, rules: str | None) -> list[Rule]:
         raise OmniaError("invalid", problem, error.where) from None
 
 
-def _with_asked(session: Session, asked: Sequence[Rule]) -> Program:
-    program = own_rules.compiled_with(session, asked).program
+def _with_asked(session: Session, asked: Sequence[Rule]) -> tuple[Program, dict[str, Condition]]:
+    compiled = own_rules.compiled_with(session, asked)
     _check_names(session, asked)
-    return program
+    needed = {each for group in analysis.components(compiled.program.uses, [own(GOAL)]) for each in group}
+    return compiled.program, {name: each for name, each in compiled.conditions.items() if name in needed}
 
 
 def query(session: Session, request: Query) -> Rows:
     asked = _asked(session, request.goal, request.rules)
     tick = session.store.version.last_tick if request.tick is None else request.tick
-    program = _with_asked(session, asked)
+    program, conditions = _with_asked(session, asked)
     rows = session.solve_own(program, tick, own(GOAL))
-    # A goal that asks only about the graph gets a claim's node, as it always has.
-    needed = (each for group in analysis.components(program.uses, [own(GOAL)]) for each in group)
-    is_spelling = any(is_condition(each) for each in needed)
     values = session.terms.values({code for row in watched(rows) for code in row})
+    # A goal that asks only about the graph gets a claim's node.
     claims = (
         {code: claim for code, value in values.items() if (claim := session.claim_terms.claim(value))}
-        if is_spelling
+        if conditions
         else {}
     )
     scalars: dict[int, Any] = {code: to_json(value) for code, value in values.items()}

@@ -3,17 +3,31 @@
 It is built up from her available records and never cut down from the whole, so a new property stays out by default.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import cast
 
 from omnia.graph.store import Triple
 from omnia.graph.vocabulary import LABEL, TYPE, O, word
+from omnia.knowledge.claims import digest
 from omnia.knowledge.core import wording
 from omnia.knowledge.read.gains import Gain, gains
 from omnia.knowledge.read.reader import Reader, Reading
-from omnia.values import Name, Value, sort_key
+from omnia.values import NAMESPACE, Name, Value, sort_key
 
-_READ = (TYPE, LABEL, O.speech, O.holder, O.via, O.attitude, O.confidence, O.from_, O.to, O.intent, O.event)
+_READ = (
+    TYPE,
+    LABEL,
+    O.speech,
+    O.holder,
+    O.via,
+    O.attitude,
+    O.confidence,
+    O.from_,
+    O.to,
+    O.intent,
+    O.event,
+    O.concluded_by,
+)
 # A party who was in disguise is known to her as the guise.
 _AS = {O.as_: O.from_, O.to_as: O.to}
 _CLAIMED_AS = {"missed": O.denial, "heard": O.says}
@@ -38,6 +52,11 @@ def held_triples(reader: Reader) -> list[Triple]:
             triples.update(claim.triples(claim.node))
             terms = (*claim.believers, claim.subject, claim.predicate, claim.object)
             named.update(term for term in terms if isinstance(term, Name))
+    for node, speaker, doubted in _regard(reader, readings):
+        triples.update(((node, TYPE, O.Doubt if doubted else O.Trust), (node, O.speaker, speaker)))
+        triples.add((node, O.doubted_by if doubted else O.trusted_by, reader.name))
+        triples.update([(node, O.doubted, doubted)] if doubted else ())
+        named.update({speaker}.difference(names.values()))
     for name, label in zip(named, reader.render([[name] for name in named]), strict=True):
         # That a figure is a guise is a secret too.
         sort = session.catalog.entry(name).sort.replace("guise", "agent")
@@ -45,6 +64,19 @@ def held_triples(reader: Reader) -> list[Triple]:
     available = set(names.values())
     shown = (triple for triple in triples if triple[1] != O.event or triple[2] in available)
     return sorted(shown, key=lambda triple: tuple(map(sort_key, triple)))
+
+
+def _regard(reader: Reader, records: Collection[int]) -> Iterator[tuple[Name, Name, Name | None]]:
+    """Her doubts and trust, as far as they touch these records. A stored node's name would count others' records."""
+    if reader.thoughts is None:
+        return
+    doubts, trusts = reader.solve(
+        "disbelieved", "trusted_speaker", asked=reader.asking(records), viewer=[(reader.code,)]
+    )
+    for row in (*(row[1:] for row in doubts), *trusts):
+        speaker, *claim = (cast(Name, reader.session.terms.value(each)) for each in row)
+        name = f"{NAMESPACE}{'doubt' if claim else 'trust'}:{digest(speaker.text, *(each.text for each in claim))}"
+        yield Name(name), speaker, next(iter(claim), None)
 
 
 def _properties(
@@ -60,7 +92,14 @@ def _properties(
             yield _CLAIMED_AS.get(gain.via, O.shows if kind == O.Event else O.claim), gain.claim.node
     copied: tuple[Name, ...] = ()
     if kind == O.Holding:
-        copied = (O.holder, O.via, O.attitude, O.confidence, *([O.event] if fields[O.via] == O.Witnessed else []))
+        copied = (
+            O.holder,
+            O.concluded_by,
+            O.via,
+            O.attitude,
+            O.confidence,
+            *([O.event] if fields[O.via] == O.Witnessed else []),
+        )
     elif kind == O.Telling:
         copied = (O.from_, O.to, *([O.intent] if "gist" in reading.parts else [O.attitude, O.confidence]))
     elif kind == O.Event:

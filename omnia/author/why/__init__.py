@@ -6,6 +6,7 @@ The rules give every verdict. The modules here follow their rows back through th
 from omnia.author import requests
 from omnia.author.why.beliefs import explain_claim
 from omnia.author.why.case import Case
+from omnia.author.why.clues import Clues
 from omnia.author.why.goals import explain_goal
 from omnia.author.why.records import explain_record
 from omnia.author.why.replies import Explanation, Step
@@ -18,7 +19,7 @@ __all__ = ["Explanation", "Step", "explain"]
 
 def explain(session: Session, request: requests.Why) -> Explanation:
     catalog = session.catalog
-    case = Case(session, session.store.version.last_tick if request.tick is None else request.tick)
+    case = Case(session, session.store.version.last_tick if request.tick is None else request.tick, Clues)
     if request.claim is not None:
         holder = None if request.holder is None else catalog.agent(request.holder, "the holder")
         verdict, proof = explain_claim(case, holder, catalog.resolve(request.claim))

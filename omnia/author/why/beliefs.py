@@ -2,14 +2,13 @@
 
 from typing import NamedTuple, cast
 
-from omnia.author.why import notices, records
+from omnia.author.why import notices, records, thoughts
 from omnia.author.why.case import Case, listed
 from omnia.author.why.perception import VERBS, Scene
-from omnia.author.why.records import Gain
 from omnia.author.why.replies import Step
 from omnia.datalog.proof_search import Attempt, Values
 from omnia.graph.vocabulary import O
-from omnia.knowledge.claims import Claim, chain_node, links
+from omnia.knowledge.claims import Claim, links
 from omnia.knowledge.core import rulebook
 from omnia.values import Name, Truth, Value, from_json
 
@@ -20,6 +19,8 @@ _OUTCOMES = {
     "future": "{who} does not yet hold {claim}",
 }
 _DOUBTED, _IN_VIEW = rulebook.constant("tier:doubted"), rulebook.constant("tier:in-view")
+_TRUSTED, _CONCLUDED = rulebook.constant("tier:trusted"), rulebook.constant("tier:concluded")
+_AS_THE_TICK_ENDS = rulebook.constant("order:last")
 # The number under which the one claim is put to the rules.
 _ITEM = 0
 _MOST_OUTRANKED = 2
@@ -42,11 +43,10 @@ class Mind:
     """A reader and a chain, asked about one claim."""
 
     def __init__(self, case: Case, agent: Name, claim: Claim) -> None:
-        if claim.believers[:1] == (agent,):
-            claim = claim._replace(believers=claim.believers[1:])
+        claim = claim.held_by(agent)
         self._case, self._agent, self._claim = case, agent, claim
         self._who = "canon" if agent == O.Narrator else case.name(agent)
-        self._chain, self._sign = chain_node(claim.believers), from_json(claim.affirms)
+        self._chain, self._sign = claim.chain, from_json(claim.affirms)
         self._mind = agent, self._chain
         self._key = claim.subject, claim.predicate, claim.object
         # With a symmetric or an inverse predicate, a claim has a second spelling, and so a second slot.
@@ -57,7 +57,8 @@ class Mind:
                 for _, other in case.now.rows("converse", claim.predicate, None)
             ]
         claimed = (_ITEM, *self._mind, *self._key, self._sign)
-        self._rules = case.rules_at(case.tick, claimed=[claimed], link=links(claim.believers))
+        cells, has_dates = links(claim.believers, claim.at), [()] * (claim.at is not None)
+        self._rules = case.rules_at(case.tick, claimed=[claimed], link=cells, has_dates=has_dates)
 
     def judgement(self) -> str:
         return str(self._rules.rows("judgement", _ITEM, None)[0][1])
@@ -70,6 +71,9 @@ class Mind:
         if rule is None:
             rule = rules.derive("fits", _ITEM, rules.rows("step", None, verdict)[0][0])
         deciding, template = None, _OUTCOMES.get(verdict, "{who} does not hold {claim}")
+        if self._agent == O.Narrator and claim.at is not None and not claim.believers:
+            outcome = f"at tick {case.tick}, {template.format(who=self._who, claim=case.quoted(claim))}"
+            return verdict, case.step(verdict == "holds", outcome, rule, None, [self._as_canon_had_it(claim.at)])
         if rule and rule.premise("on_key"):
             deciding = self._best(*self._key)
         elif rule and rule.premise("on_slot"):
@@ -83,13 +87,102 @@ class Mind:
         else:
             entries = self._entries(*self._key)
             mine = [e for e in entries if e.answer == self._sign or (verdict == "doubts" and e.tier == _DOUBTED)]
-            children += case.some(False, mine, lambda entry: self._fate(entry, deciding))
+            # She may have drawn it and withdrawn it many times, and the last of those is enough.
+            redrawn = [entry for entry in mine if thoughts.is_conclusion(case, entry.record)][1:]
+            children += case.some(
+                False, [e for e in mine if e not in redrawn], lambda entry: self._fate(entry, deciding)
+            )
             masked = self._under_guises()
             children += [*masked, *self._failed_ways({entry.record for entry in mine}, is_explained=bool(masked))]
+            children += self._undrawn(mine) if verdict != "holds" else []
             if verdict == "unknown" and any(self._has_forgotten(entry) for entry in mine):
                 template = "{who} has forgotten {claim}"
         outcome = template.format(who=self._who, claim=case.quoted(claim))
         return verdict, case.step(verdict == "holds", f"at tick {case.tick}, {outcome}", rule, None, children)
+
+    def _as_canon_had_it(self, date: int) -> Step:
+        if date > self._case.tick:
+            return self._case.step(False, f"tick {date} has not come")
+        with self._case.at(date) as then:
+            return Mind(then, O.Narrator, self._claim._replace(at=None)).explain()[1]
+
+    def _undrawn(self, mine: list[Entry]) -> list[Step]:
+        """Where the rules of mind stop. A conclusion that she has withdrawn may have said so already."""
+        case = self._case
+        if self._agent == O.Narrator or not case.session.reasons:
+            return []
+        if thoughts.standing(case, self._agent, None, self._claim):
+            return []
+        steps = thoughts.lacking(case, self._agent, None, self._claim)
+        is_said = any(thoughts.is_conclusion(case, entry.record) and entry.tick <= case.tick for entry in mine)
+        return [step for step in steps if step.children] if is_said else steps
+
+    def given_by(self, record: Name) -> list[Step]:
+        """How a record of hers gave her the claim."""
+        for entry in self._entries(*self._key):
+            if (entry.record, entry.answer) == (record, self._sign):
+                return self._origin(entry)
+        return records.having(self._case, self._agent, record)
+
+    def premise(self, relation: str, speaker: Name | None) -> tuple[Claim, Name] | None:
+        """What she has that meets a condition on the claim, and the earliest record that gives it."""
+        if relation == "o:heard":
+            found = [(self._claim, row[2]) for row in self._rules.rows("word_premise", _ITEM, speaker, None)]
+        else:
+            rows = self._rules.rows("premise", _ITEM, relation, *[None] * 5)
+            found = [(self._with(*row[3:]), row[2]) for row in rows]
+        first = min(found, key=lambda each: cast(int, self._case.values(each[1], O.order)[0]), default=None)
+        return first and (first[0], cast(Name, first[1]))
+
+    def unheard(self, speaker: Name | None) -> list[Step]:
+        """Why she does not have the claim on his word, or on anyone's."""
+        case = self._case
+        said = [record for record in self._spoken() if speaker in (None, record, *self._voices(record))]
+        nobody = f"{'nobody has' if speaker is None else f'{case.speaker(speaker)} has not'} said it so far"
+        return case.some(False, said, self._unheard) or [case.step(False, nobody)]
+
+    def unsaid(self) -> list[Step]:
+        """Why her own words do not count: they are lost to her, or else were no lie."""
+        case = self._case
+
+        def explain(record: Name) -> Step:
+            if self._agent not in (case.link(record, O.from_), *case.values(record, O.heard_by)):
+                return case.step(False, f"{self._who} did not hear those words, in {case.record(record)}", None, record)
+            honest = case.step(False, f"{self._who} said it honestly, in {case.record(record)}", None, record)
+            return records.lapse(case, self._agent, record) or honest
+
+        hers = [each for each in self._spoken() if self._agent in (case.link(each, O.from_), case.link(each, O.actor))]
+        return case.some(False, hers, explain)
+
+    def _spoken(self) -> list[Name]:
+        offers = self._offers(self._claim.believers)
+        return [record for record, sense in offers if sense == O.Sound or self._case.sort(record) == "telling"]
+
+    def _voices(self, record: Name) -> list[Value | None]:
+        return [self._case.link(record, each) for each in (O.as_, O.from_, O.actor)]
+
+    def _unheard(self, record: Name) -> Step:
+        case, what = self._case, self._case.record(record)
+        is_hers = self._agent in (
+            *case.values(record, O.heard_by),
+            case.sort(record) == "telling" and case.link(record, O.to),
+        )
+        if not is_hers and case.sort(record) == "telling":
+            return case.step(False, f"{what} gives it to {case.name(case.link(record, O.to))}", None, record)
+        if not is_hers or self._agent == case.link(record, O.actor) or self._is_lost_on_her(record):
+            return self._unreached(record, O.Sound)
+        if lapse := records.lapse(case, self._agent, record):
+            return lapse
+        if case.sort(record) == "event" and self._agent not in case.values(record, O.seen_by):
+            return records.unperceived(case, self._agent, record, O.Sight, f"{self._who} heard {what}, but ")
+        voice = next(filter(None, self._voices(record)), None)
+        return case.step(
+            False, f"in {what}, it seemed to be {case.name(voice) if voice else 'nobody'} who spoke", None, record
+        )
+
+    def _with(self, subject: Value, predicate: Value, value: Value, sign: Value) -> Claim:
+        key = cast(Name, subject), cast(Name, predicate), value
+        return Claim(self._claim.believers, *key, sign == Truth.TRUE, self._claim.at)
 
     def _has_forgotten(self, entry: Entry) -> bool:
         is_past = entry.tick <= self._case.tick
@@ -144,7 +237,7 @@ class Mind:
     def _entries(self, *question: Value) -> list[Entry]:
         """For each record and answer, the latest entry so far or else the first to come. The latest go first."""
         rows = [Entry._make(row[2:]) for row in self._rules.rows("entry", *self._mind, *question, *[None] * 5)]
-        rows.sort(key=lambda entry: (entry.tick, entry.order))
+        rows.sort(key=lambda entry: (entry.tick, entry.order, entry.tier))
         past = [entry for entry in reversed(rows) if entry.tick <= self._case.tick]
         chosen: dict[tuple[Name, Value], Entry] = {}
         for entry in (*past, *rows):
@@ -153,11 +246,14 @@ class Mind:
 
     def _said(self, entry: Entry) -> str:
         of_slot = entry.question == O.Which
-        value, affirms = (entry.answer, True) if of_slot else (entry.question, entry.answer == Truth.TRUE)
-        return self._case.quoted(Claim(self._claim.believers, entry.subject, entry.predicate, value, affirms))
+        value, sign = (entry.answer, Truth.TRUE) if of_slot else (entry.question, entry.answer)
+        return self._case.quoted(self._with(entry.subject, entry.predicate, value, sign))
 
-    def _gain(self, entry: Entry) -> Gain:
+    def _gain(self, entry: Entry) -> records.Gain:
         """The row of `held` that the forward rules turned into an entry."""
+        if entry.order == _AS_THE_TICK_ENDS:
+            had = records.gains(self._case, self._agent, entry.record)
+            return [gain for gain in had if gain.way == O.Sighted and gain.tick <= entry.tick][-1]
         rules, _ = records.forward(self._case, self._agent, entry.record, entry.order)
         way = rules.rows("takes", self._agent, entry.record, None, None, None, entry.tick, entry.order)[0][2]
         ways = [gain for gain in records.gains(self._case, self._agent, entry.record) if gain.way == way]
@@ -167,7 +263,13 @@ class Mind:
     def _origin(self, entry: Entry) -> list[Step]:
         case, gain = self._case, self._gain(entry)
         steps = [records.gained(case, gain), *records.recall(case, self._agent, entry.record)]
-        anywhere = (*self._mind, *entry[:4], None, *entry[5:])
+        anywhere: tuple[Value | None, ...] = (*self._mind, *entry[:4], None, *entry[5:])
+        parts = [each for each in case.values(entry.record, O.part) if case.values(each, O.order) == [entry.order]]
+        steps += (lie for part in parts for lie in records.lie_in(case, gain, case.values(part, O.claim)[0]))
+        if self._claim.at is not None and (seen := self._rules.derive("bygone", *anywhere)):
+            how = "had it in view as tick {} ended" if gain.way == O.Sighted else "saw it happen at tick {}"
+            text = f"{self._who} {how.format(entry.tick)}, and so knows it of that tick"
+            steps, anywhere = [case.step(True, text, seen, entry.record, steps)], cast(Values, seen.premise("kept"))
         attempt = self._rules.derive("kept", *anywhere) or self._rules.derive("taken", *anywhere)
         stored = attempt.premise("in_mind") if attempt else None
         if stored and stored[-1] != rulebook.constant("echo:none"):
@@ -199,22 +301,46 @@ class Mind:
         for entry in sorted(rivals, key=lambda entry: (-entry.tick, -entry.order)):
             if entry.tier != _DOUBTED and self._rules.rows("available", *self._mind, *entry[:3], *entry[4:7]):
                 text = f"that outranks {self._said(entry)}, from {case.record(entry.record)}, {_why(winner, entry)}"
-                steps.append(case.step(True, text, case.rule("best"), entry.record))
+                drawn = self._origin(entry) if thoughts.is_conclusion(case, entry.record) else []
+                steps.append(
+                    case.step(True, text, case.rule("best"), entry.record, [*drawn, *self._trust(winner, entry)])
+                )
                 if len(steps) == _MOST_OUTRANKED:
                     break
         return steps
+
+    def _trust(self, winner: Entry, loser: Entry) -> list[Step]:
+        """The trust by which one word outranks another, if it does."""
+        if not winner.tier == _TRUSTED > loser.tier:
+            return []
+        attempt = cast(Attempt, self._rules.derive("trusted_word", self._agent, winner.record, winner.order))
+        speaker = cast(Name, cast(Values, attempt.premise("trusting"))[1])
+        return [thoughts.formed(self._case, cast(Name, thoughts.standing(self._case, self._agent, speaker, None)))]
+
+    def _doubted(self, entry: Entry, origin: list[Step]) -> Step:
+        case, text = self._case, f"{self._who} doubts {self._said(entry)}, and what is doubted is never current"
+        if thoughts.is_conclusion(case, entry.record):
+            return cast(Step, records.torn(case, self._agent, entry.record, origin))
+        attempt = (
+            self._rules.derive("doubted_word", self._agent, entry.record, entry.order) if case.session.reasons else None
+        )
+        if attempt is None:
+            return case.step(False, text, case.rule("tier", O.Doubts, None, None), entry.record, origin)
+        _, speaker, claim = cast(Values, attempt.premise("doubting"))
+        doubt = cast(Name, thoughts.standing(case, self._agent, cast(Name, speaker), case.claim(claim)))
+        return case.step(False, text, attempt, entry.record, [*origin, thoughts.formed(case, doubt)])
 
     def _fate(self, entry: Entry, deciding: Entry | None) -> Step:
         """Why an entry of hers is not current."""
         case, way = self._case, records.way_in_words(self._case, self._gain(entry))
         if entry.tick > case.tick:
+            way = f"tick {entry.tick} has not come" if entry.order == _AS_THE_TICK_ENDS else way
             return case.step(False, f"that comes later: {way}", case.rule("available"), entry.record)
         origin = self._origin(entry)
         if lapse := records.lapse(case, self._agent, entry.record):
             return lapse.model_copy(update={"children": [*origin, *lapse.children]})
         if entry.tier == _DOUBTED:
-            text = f"{self._who} doubts {self._said(entry)}, and what is doubted is never current"
-            return case.step(False, text, case.rule("tier", O.Doubts, None, None), entry.record, origin)
+            return self._doubted(entry, origin)
         rival = self._best(*self._key)
         if rival is None or rival.answer == entry.answer:
             rival = next(iter(self._other_values()), None)
@@ -222,12 +348,12 @@ class Mind:
             return case.step(False, "it is not current", None, entry.record, origin)
         text = f"{self._who} has it, but {self._said(rival)} displaces it, {_why(rival, entry)}"
         origin += [] if deciding and deciding.record == rival.record else self._origin(rival)
-        return case.step(False, text, case.rule("best"), entry.record, origin)
+        return case.step(False, text, case.rule("best"), entry.record, [*origin, *self._trust(rival, entry)])
 
-    def _offers(self, believers: tuple[Name, ...]) -> list[tuple[Name, Value]]:
+    def _offers(self, believers: tuple[Name, ...], *, undated: bool = False) -> list[tuple[Name, Value]]:
         """The records so far that state it of these believers, latest first, each with the sense that it needs."""
         case = self._case
-        nodes = [each._replace(believers=believers).node for each in self._spellings]
+        nodes = [each._replace(believers=believers, at=None if undated else each.at).node for each in self._spellings]
         rows = {row[1:] for node in nodes for row in case.now.rows("offered_by", node, None, None, None)}
         return [(cast(Name, record), sense) for _, record, sense in sorted(rows, reverse=True)]
 
@@ -241,11 +367,14 @@ class Mind:
             steps += self._unshared(plain)
         if self._agent == O.Narrator:
             return steps if hers else [case.step(False, "no Fact so far states it")]
+        if claim.at is not None and not claim.believers:
+            steps += self._unseen_then(claim.at, hers)
         if self._may_be_missed() and not any(case.link(record, O.denial) == claim.node for record in hers):
             offered = case.now.rows("offered_by", claim._replace(affirms=True).node, None, None, None)
             if facts := [cast(Name, row[2]) for row in offered if case.sort(row[2]) == "fact"]:
                 steps.append(notices.unmissed(case, self._agent, claim, facts))
         theirs = [record for record, _ in offers if case.sort(record) in ("holding", "telling")]
+        theirs = [record for record in theirs if not thoughts.is_conclusion(case, record)]
         if others := [case.name(case.link(record, O.holder) or case.link(record, O.to)) for record in theirs]:
             text = f"holdings and tellings so far give it to {listed(others)}, and not to {self._who}"
             steps.append(case.step(False, text, None, theirs[0]))
@@ -255,13 +384,28 @@ class Mind:
             else [case.step(False, "no Fact, event, holding or telling so far states it")]
         )
 
+    def _unseen_then(self, date: int, hers: set[Name]) -> list[Step]:
+        """Why she does not know it of that tick from her own eyes."""
+        case, steps = self._case, []
+        if date > case.tick:
+            return [] if hers else [case.step(False, f"tick {date} has not come")]
+        shown = [record for record, sense in self._offers((), undated=True) if sense == O.Sight]
+        missed = [record for record in shown if case.tick_of(record) == date and record not in hers]
+        steps += case.some(False, missed, lambda event: self._unreached(event, O.Sight))
+        with case.at(date) as then:
+            for fact, *_ in then.now.rows("canonical", None, *self._key, self._sign):
+                if fact not in hers:
+                    text = f"canon had it at tick {date}, but {self._who} did not have it in view as that tick ended"
+                    steps.append(case.step(False, text, None, fact, notices.unwatched(then, self._agent, fact)))
+        return steps
+
     def _may_be_missed(self) -> bool:
         """Whether it is the kind of claim that missing something gives."""
         claim = self._claim
         denies_a_place = (
             claim.predicate == O.located_in and not claim.affirms and self._case.sort(claim.object) == "place"
         )
-        return denies_a_place and not claim.believers and claim.subject != self._agent
+        return denies_a_place and claim.is_plain and claim.subject != self._agent
 
     def _unreached(self, record: Name, sense: Value) -> Step:
         case, what = self._case, self._case.record(record)
@@ -305,9 +449,16 @@ class Mind:
 
 
 def _why(winner: Entry, loser: Entry) -> str:
+    if winner.order == _AS_THE_TICK_ENDS:
+        return "being what was in view as that tick ended"
     if winner.tier <= loser.tier:
         return "being later"
-    return "being in view" if winner.tier == _IN_VIEW else "being known or remembered, which is firmer"
+    firmer = {
+        _IN_VIEW: "being in view",
+        _CONCLUDED: "being concluded, which is firmer than anyone's word",
+        _TRUSTED: "being a trusted word, which outranks others whichever came later",
+    }
+    return firmer.get(winner.tier, "being known or remembered, which is firmer")
 
 
 def explain_claim(case: Case, holder: Name | None, claim: Claim) -> tuple[str, Step]:

@@ -5,17 +5,21 @@ from typing import cast
 from omnia.author.query import datalog
 from omnia.author.why.beliefs import explain_claim
 from omnia.author.why.case import Case
-from omnia.author.why.proofs import Derivation, as_claim, prefixed
+from omnia.author.why.clues import Clues
+from omnia.author.why.conditions import Asked, Conditions
+from omnia.author.why.proofs import Derivation, as_claim
 from omnia.author.why.records import explain_record
 from omnia.author.why.replies import Step
 from omnia.datalog.engine import GOAL
 from omnia.datalog.program import own
-from omnia.datalog.proof import Proof, spelt
-from omnia.datalog.proof_search import atom_of, pattern_of
+from omnia.datalog.proof import Proof
+from omnia.datalog.proof_search import Attempt, atom_of
 from omnia.datalog.syntax import Atom, Compare, Const, Rule
+from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import rulebook
 from omnia.knowledge.core.catalog import RECORD
-from omnia.values import Name
+from omnia.knowledge.core.patterns import Pattern
+from omnia.values import Name, Value
 
 _OF_A_RECORD = [
     name for name in rulebook.public() if rulebook.declared(*rulebook.CORE)[name].args[1:] in (("Record",), ("Event",))
@@ -25,19 +29,28 @@ _MOST_STORIES = 20
 
 
 class _Stories:
-    def __init__(self, case: Case) -> None:
-        self._case = case
-        self._told: set[Atom] = set()
+    def __init__(self, case: Case, conditions: Conditions) -> None:
+        self._case, self._clues = case, Clues(case, conditions)
+        self._told: set[Asked] = set()
 
-    def __call__(self, atom: Atom, holds: bool) -> Step | None:
-        if atom in self._told or len(self._told) == _MOST_STORIES:
+    def __call__(self, asked: Asked, holds: bool, _is_negated: bool) -> Step | None:
+        if asked in self._told or len(self._told) == _MOST_STORIES:
             return None
-        if step := self._story(atom, holds):
-            self._told.add(atom)
+        if step := self._story(asked, holds):
+            self._told.add(asked)
         return step
 
-    def _story(self, atom: Atom, holds: bool) -> Step | None:
-        case, relation, args = self._case, atom.relation, pattern_of(atom)
+    def _as_written(self, asked: Asked, holds: bool, rule: Attempt | Rule | None, story: Step) -> Step:
+        text = asked.text if holds else f"nothing gives {asked.text}"
+        return self._case.step(holds, text, rule, None, [story]).model_copy(update={"text": text})
+
+    def _story(self, asked: Asked, holds: bool) -> Step | None:
+        case, relation, args = self._case, asked.relation, cast(tuple[Value | None, ...], asked.args)
+        if relation.startswith("o:"):
+            story = self._clues.in_a_goal(asked, holds)
+            return story and self._as_written(asked, holds, None, story)
+        if any(isinstance(each, Claim | Pattern) for each in asked.args):
+            return None
         if relation == "canon" and not holds and (claim := as_claim(case, *args)):
             return explain_claim(case, None, claim)[1]
         if relation == "transmitted" and holds:
@@ -55,22 +68,24 @@ class _Stories:
         _, step = explain_record(case, agent.id, cast(Name, args[1]))
         if relation == "may_know":
             return step
-        rule = case.now.derive(relation, *args) or case.rule(relation, *args)
-        text = spelt(atom, prefixed) if holds else f"nothing gives {spelt(atom, prefixed)}"
-        return case.step(holds, text, rule, None, [step]).model_copy(update={"text": text})
+        return self._as_written(asked, holds, case.now.derive(relation, *args) or case.rule(relation, *args), step)
 
 
 def explain_goal(case: Case, text: str, rules: str | None) -> tuple[str, Step]:
-    goal, program = datalog.goal_program(case.session, text, rules)
-    search, anything = case.own_rules_at(program, case.tick), [None] * len(goal.head.args)
-    answers, derivation = search.rows(own(GOAL), *anything), Derivation(case, search, _Stories(case))
+    goal, program, made = datalog.goal_program(case.session, text, rules)
+    conditions, anything = Conditions(case.session, made), [None] * len(goal.head.args)
+    search = case.own_rules_at(program, case.tick, None, conditions)
+    answers, derivation = (
+        search.rows(own(GOAL), *anything),
+        Derivation(case, search, _Stories(case, conditions), conditions),
+    )
     proof = derivation.prove(atom_of(own(GOAL), answers[0] if answers else anything), bool(answers))
     if answers:
         count = f", the first of {len(answers):,} answers" if len(answers) > 1 else ""
-        outcome = f"at tick {case.tick}, the goal holds{_values(goal, proof)}{count}"
+        outcome = f"at tick {case.tick}, the goal holds{_values(conditions, goal, proof)}{count}"
         return "yes", case.step(True, outcome, children=derivation.premises(proof))
     tries = [
-        case.step(False, f"it fails{_values(goal, each)}", children=derivation.premises(each))
+        case.step(False, f"it fails{_values(conditions, goal, each)}", children=derivation.premises(each))
         for each in proof.premises
     ]
     steps = tries[0].children if len(tries) == 1 else tries
@@ -78,7 +93,7 @@ def explain_goal(case: Case, text: str, rules: str | None) -> tuple[str, Step]:
     return "no", case.step(False, f"at tick {case.tick}, the goal has no answer", children=steps)
 
 
-def _values(goal: Rule, proof: Proof) -> str:
+def _values(conditions: Conditions, goal: Rule, proof: Proof) -> str:
     pairs = zip(goal.head.args, cast(Atom, proof.literal).args, strict=True)
-    known = [spelt(Compare("=", var, value), prefixed) for var, value in pairs if isinstance(value, Const)]
+    known = [conditions.text(Compare("=", var, value)) for var, value in pairs if isinstance(value, Const)]
     return f" with {', '.join(known)}" if known else ""

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 from omnia.author.why.case import Case, listed
+from omnia.author.why.conditions import Conditions
 from omnia.author.why.perception import blocked, whereabouts
 from omnia.author.why.proofs import Derivation
 from omnia.author.why.replies import Step
@@ -42,11 +43,12 @@ def _audience(case: Case, fact: Value, audience: Value) -> str:
 
 def _entitlement(case: Case, agent: Value, fact: Value, tick: int, version: Version | None) -> list[Step]:
     with case.visiting(version or case.version):
-        program = own_rules.world_program(case.session)
-    if not program.defines(own("entitled")):
+        compiled = own_rules.compiled(case.session)
+    if not compiled.program.defines(own("entitled")):
         return []
-    search = case.own_rules_at(program, tick, version)
-    holds, derivation = bool(search.rows(own("entitled"), agent, fact)), Derivation(case, search)
+    conditions = Conditions(case.session, compiled.conditions)
+    search = case.own_rules_at(compiled.program, tick, version, conditions)
+    holds, derivation = bool(search.rows(own("entitled"), agent, fact)), Derivation(case, search, None, conditions)
     proof = derivation.prove(atom_of(own("entitled"), (agent, fact)), holds)
     if not holds:
         tries = [each for each in proof.premises if each.rule and _concerns(search, each.rule, fact)]
@@ -119,6 +121,12 @@ def unnoticed(case: Case, agent: Value, fact: Value) -> list[Step]:
         steps.append(case.step(False, f"it is no longer canon, so what follows is as at tick {tick}"))
     rules = case.rules_at(tick)
     return [*steps, *_ungranted(case, rules, agent, fact, tick), *_unseen(case, rules, agent, fact)]
+
+
+def unwatched(case: Case, agent: Value, fact: Value) -> list[Step]:
+    """Why she does not have a current Fact in view."""
+    hidden = case.step(False, "it is not public, so nobody has it in view", case.rule("visible"))
+    return _unseen(case, case.now, agent, fact) or [hidden]
 
 
 def _ungranted(case: Case, rules: Search, agent: Value, fact: Value, tick: int) -> list[Step]:

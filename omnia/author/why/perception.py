@@ -66,8 +66,11 @@ class Scene:
         clear = agent in case.values(event, _ROLES[sense])
         if clear != bool(rules.rows("clear", event, agent, sense)):
             return [case.not_retraced(clear)]
+        if agent in case.values(event, O.noticed_by):
+            text = f"it names {case.name(agent)} among those who notice it, wherever they are"
+            return [case.step(True, text, rules.derive("clear", event, agent, sense), event)]
         # Whatever else stood in the way is named too, since to mend one thing alone would change nothing.
-        hindrances = list(filter(None, [blocked(case, rules, agent, sense)]))
+        hindrances = [*self._overlooked(agent), *filter(None, [blocked(case, rules, agent, sense)])]
         if present := rules.derive("at_scene", event, agent):
             if present.premise("position") is None:
                 there = case.step(True, f"{case.name(agent)} was its actor", present, event)
@@ -95,7 +98,21 @@ class Scene:
             return [whereabouts(case, rules, agent, holds=False, also=also)]
         if rules.rows("openly_blocked", agent, sense) and (hindrance := blocked(case, rules, agent, sense)):
             return [hindrance]
+        if concealed := rules.derive("concealed_from", event, agent):
+            return [case.step(False, "it was covert, so only its actor seemed to perceive it", concealed, event)]
         return self._whisper(agent, sense)
+
+    def _overlooked(self, agent: Value) -> list[Step]:
+        case, event, who, steps = self._case, self._event, self._case.name(agent), []
+        if agent in case.values(event, O.unnoticed_by):
+            steps.append(
+                case.step(False, f"it names {who} among those who do not notice it", case.rule("overlooks"), event)
+            )
+        if case.link(event, O.covert) and (concealed := self._rules.derive("concealed_from", event, agent)):
+            steps.append(
+                case.step(False, f"it was covert, and does not name {who} among those who notice it", concealed, event)
+            )
+        return steps
 
     def _whisper(self, agent: Value, sense: Value) -> list[Step]:
         case, event = self._case, self._event

@@ -1,8 +1,9 @@
 """How a reader came by a record, what has become of it, and why she lacks one."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, cast
 
-from omnia.author.why import notices
+from omnia.author.why import notices, thoughts
 from omnia.author.why.case import Case, listed
 from omnia.author.why.perception import VERBS, Scene
 from omnia.author.why.replies import Step
@@ -64,6 +65,8 @@ def way_in_words(case: Case, gain: Gain) -> str:
     agent, record, way, tick, _ = gain
     if agent == O.Narrator and way == O.Granted:
         return f"{case.record(record)} is written at tick {tick}"
+    if thoughts.is_conclusion(case, record):
+        return f"{case.name(agent)} draws {case.record(record)} at tick {tick}"
     teller = case.name(case.link(record, O.from_)) if way == O.Told else ""
     if way == O.Told and case.link(cast(Name, case.link(record, O.from_)), O.document):
         return f"{case.name(agent)} read it in {teller} at tick {tick}, in {case.record(record)}"
@@ -76,6 +79,8 @@ def way_in_words(case: Case, gain: Gain) -> str:
 
 def gained(case: Case, gain: Gain, *, traced: bool = True) -> Step:
     agent, record, way, _, order = gain
+    if thoughts.is_conclusion(case, record):
+        return thoughts.formed(case, record)
     rules, notice = forward(case, agent, record, order)
     rule, children = rules.derive("gain", *gain), []
     text, by = way_in_words(case, gain), None
@@ -109,14 +114,31 @@ def _sources(case: Case, telling: Name) -> list[Step]:
         told = next(iter(case.values(telling, O.claim)), source)
         given = [row[2] for row in case.rules_at(case.tick_of(telling)).rows("given_by", teller, source, None)]
         if given and told not in given:
-            before, after = case.quoted(case.claim(given[0])), case.quoted(case.claim(told))
-            steps.append(case.step(True, f"{case.name(teller)} turned {before} into {after}", None, telling))
-        gain = _giving(case, teller, source, told if told in given or not given else given[0])
-        steps.append(gained(case, gain, traced=False))
+            steps.append(_changed(case, teller, telling, given[0], told))
+        claim = told if told in given or not given else given[0]
+        gain = _giving(case, teller, source, claim)
+        with case.at(case.tick_of(telling) if thoughts.is_conclusion(case, source) else case.tick) as then:
+            steps += [gained(then, gain, traced=False), *lie_in(case, gain, claim)]
         if gain.way != O.Told:
             return steps
         telling = source
     return [*steps, case.left_out(True, "the tellers before that")]
+
+
+def _changed(case: Case, teller: Name, telling: Name, given: Value, told: Value) -> Step:
+    """She told a claim that her source did not give in so many words."""
+    who, claim = case.name(teller), case.claim(told)
+    if faithful := case.rules_at(case.tick, asked=[(teller, telling)]).derive("faithful", telling):
+        return case.step(True, f"{who} knew {case.quoted(claim)} from having seen it then", faithful, telling)
+    return case.step(True, f"{who} turned {case.quoted(case.claim(given))} into {case.quoted(claim)}", None, telling)
+
+
+def lie_in(case: Case, gain: Gain, claim: Value) -> list[Step]:
+    """That what she heard at an event was a lie, if it was."""
+    if gain.way != O.Heard or claim not in case.values(gain.record, O.lies):
+        return []
+    actor = case.link(gain.record, O.actor)
+    return [case.step(True, f"{case.name(actor)} was lying" if actor else "it was a lie", None, gain.record)]
 
 
 def _giving(case: Case, agent: Value, record: Name, claim: Value) -> Gain:
@@ -139,6 +161,8 @@ def lapse(case: Case, agent: Value, record: Value) -> Step | None:
         return case.step(False, text, outer, record, filter(None, [lapse(case, agent, source)]))
     attempt = case.now.derive("struck", agent, record) or outer
     who, what = case.name(agent), case.record(record)
+    if attempt.premise("withdrawn"):
+        return thoughts.withdrawn(case, cast(Name, record))
     if superseded := attempt.premise("superseded"):
         rows = case.now.rows("correction", record, superseded[1], None, None)
         party, (tick, node) = min(rows, key=lambda row: row[-2:])[1], _so_far(case, rows)[0]
@@ -208,7 +232,7 @@ def _lacking(case: Case, agent: Value, record: Name) -> list[Step]:
     return [*steps, *(case.some(False, holdings, shut) or [none])]
 
 
-def _having(case: Case, agent: Value, record: Name) -> list[Step]:
+def having(case: Case, agent: Value, record: Name) -> list[Step]:
     first = {gain.way: gain for gain in reversed(gains(case, agent, record)) if gain.tick <= case.tick}
     steps = [gained(case, gain) for gain in reversed(first.values()) if gain.way not in (O.Lost, O.Missed)]
     if opening := case.now.derive("opened", agent, record):
@@ -218,16 +242,38 @@ def _having(case: Case, agent: Value, record: Name) -> list[Step]:
     return steps
 
 
+def torn(case: Case, agent: Value, conclusion: Name, origin: Iterable[Step] = ()) -> Step | None:
+    """The conclusion of hers that clashes with this one, if there is one."""
+    if not (attempt := case.now.derive("torn", agent, conclusion)):
+        return None
+    rival = cast(Name, cast(Values, attempt.premise("concluded"))[1])
+    text = f"{case.record(conclusion)} clashes with {case.record(rival)}, so {case.name(agent)} doubts both"
+    return case.step(False, text, attempt, None, [*origin, thoughts.formed(case, rival)])
+
+
+def _doubts(case: Case, rules: Search, agent: Name, record: Name) -> list[Step]:
+    """She may know a record, and doubt what it says."""
+    if not case.session.reasons:
+        return []
+    doubted = [(cast(Name, row[1]), case.claim(row[2])) for row in rules.rows("disbelieved", record, None, None)]
+    nodes = (cast(Name, thoughts.standing(case, agent, *each)) for each in doubted)
+    clash = torn(case, agent, record) if thoughts.is_conclusion(case, record) else None
+    return [*(thoughts.formed(case, node) for node in nodes), *filter(None, [clash])]
+
+
 def explain_record(case: Case, holder: str | None, record: Name) -> tuple[str, Step]:
     reader, code = Reader(case.session, holder, case.tick), case.session.terms.code(record)
     agent, verdict = reader.name, reader.read([code])[1].get(code, "admitted")
     rules = case.rules_at(case.tick, asked=[(agent, record)])
     if verdict == "admitted":
         rule = rules.derive("may_know", agent, record)
-        children = [*_having(case, agent, record), *recall(case, agent, record)]
+        children = [*having(case, agent, record), *recall(case, agent, record), *_doubts(case, rules, agent, record)]
         if reader.is_narrator:
             text = f"it dates from tick {case.tick_of(record)}, and is neither retracted nor superseded"
-            children = [case.step(True, text, case.rule("refusal"), record)]
+            is_drawn = thoughts.is_conclusion(case, record)
+            children = [
+                thoughts.formed(case, record) if is_drawn else case.step(True, text, case.rule("refusal"), record)
+            ]
     else:
         rule = rules.derive("objection", agent, record, rules.rows("reason", None, verdict)[0][0])
         if verdict == "future":
@@ -235,6 +281,6 @@ def explain_record(case: Case, holder: str | None, record: Name) -> tuple[str, S
         elif verdict == "not-held":
             children = _lacking(case, agent, record)
         else:
-            children = [*_having(case, agent, record), *filter(None, [lapse(case, agent, record)])]
+            children = [*having(case, agent, record), *filter(None, [lapse(case, agent, record)])]
     outcome = _OUTCOMES[verdict].format(who=case.name(agent), record=case.record(record))
     return verdict, case.step(verdict == "admitted", f"at tick {case.tick}, {outcome}", rule, record, children)

@@ -61,7 +61,7 @@ class ClaimTerms:
     def _claim_of(self, chain: Value, subject: Value, predicate: Value, value: Value, sign: Value) -> Iterator[Values]:
         if (frame := self._chain(chain)) and isinstance(subject, Name) and isinstance(predicate, Name):
             claim = Claim(frame[0], subject, predicate, value, sign is Truth.TRUE, frame[1])
-            if self._fits(claim):
+            if self.fits(claim):
                 yield (self.node(claim),)
 
     def _parts_of(self, node: Value) -> Iterator[Values]:
@@ -118,7 +118,7 @@ class ClaimTerms:
         is_one = isinstance(value, Name) and value.text.startswith(f"{NAMESPACE}{kind}:")
         return is_one and isinstance(value, Name) and bool(self._store.objects(value, property_))
 
-    def _fits(self, claim: Claim) -> bool:
+    def fits(self, claim: Claim) -> bool:
         named = [each for each in (claim.subject, claim.object) if isinstance(each, Name)]
         entries = self._catalog.entries([claim.predicate, *named])
         values = entries[claim.predicate].values if claim.predicate in entries else {}

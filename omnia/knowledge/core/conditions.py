@@ -241,10 +241,6 @@ class Expansion:
         return Var(f"=#c{next(self._serial)}")
 
 
-def is_condition(relation: str) -> bool:
-    return relation.removeprefix(own("")).startswith(_MADE)
-
-
 def _is_bracket(literal: Literal) -> bool:
     return isinstance(literal, Atom) and literal.relation in BRACKETS
 

@@ -29,7 +29,7 @@ class Premise(NamedTuple):
     """A condition that reads her mind, and is met."""
 
     # The atom that stands for it in the rule, and its relation and arguments as the author wrote them.
-    atom: Atom
+    atom: Atom | None
     relation: str
     args: Values
     # What she has that meets it, which for `o:refutes` is the claim that clashes; and by which record.
@@ -43,6 +43,8 @@ class Premise(NamedTuple):
 class Ground:
     rule: Rule
     bindings: dict[Var, Value]
+    # Those of the round on which the rule holds.
+    thoughts: Thoughts
     premises: list[Premise] = field(default_factory=list)
 
     def of_her_mind(self) -> Iterator[Premise]:
@@ -106,7 +108,7 @@ class Grounds:
                 if key not in self._found:
                     grounds = (each and self._found[each] for each in after)
                     premises = [each._replace(ground=its) for each, its in zip(ground.premises, grounds, strict=True)]
-                    self._found[key] = Ground(ground.rule, ground.bindings, premises)
+                    self._found[key] = Ground(ground.rule, ground.bindings, ground.thoughts, premises)
 
     def _is_proved(self, key: Key | None) -> bool:
         return key is None or key in self._found
@@ -123,7 +125,7 @@ class Grounds:
         asked = {**given, EXPLAINING: explaining}
         solved = session.solve_in(mind.program, self._tick, wanted, asked, session.limits, mind.asked)
         grounds = [
-            Ground(each.rule, dict(zip(each.variables, row, strict=True)))
+            Ground(each.rule, dict(zip(each.variables, row, strict=True)), thoughts)
             for each, rows in zip(mind.instances, solved, strict=True)
             for row in sorted(
                 (tuple(map(session.terms.value, row)) for row in rows), key=lambda row: [*map(sort_key, row)]

@@ -16,7 +16,7 @@ from omnia.values import Name
 PAGE = 25
 # A longer story's slider stops only at the ticks at which something is written.
 _MOST_EVEN_TICKS = 200
-_STEPS = (O.Event, O.Telling, O.Transition, O.Holding, O.Fact)
+_STEPS = (O.Event, O.Telling, O.Transition, O.Holding, O.Fact, O.Reasoning, O.Advance)
 
 
 class Character(Reply):
@@ -68,7 +68,7 @@ class Grid:
             self._claims, topics = self._topics(sorted(fields, key=lambda code: _moment(fields[code])))
             told = sorted((*steps[O.Event], *steps[O.Telling]), key=lambda code: _moment(fields[code]))
             readings, _ = Reader(session, None, version.last_tick).read(told)
-            ticks = {0, *(_moment(each)[0] for each in fields.values())}
+            ticks = {0, version.last_tick, *(_moment(each)[0] for each in fields.values())}
             self.overview = Overview(
                 title=world_label(session),
                 ticks=sorted(ticks if max(ticks) > _MOST_EVEN_TICKS else range(max(ticks) + 1)),
