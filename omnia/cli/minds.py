@@ -71,6 +71,8 @@ def dossier(path: str, engine: str, as_json: bool, **fields: Any) -> None:
     output.say(f"Statements: {reply.statements}, of which {len(reply.clashes)} clashed")
     for clash in reply.clashes:
         output.say(f"  {clash.record}: {clash.text}")
+    if reply.word:
+        output.say(f"Word: {reply.word}")
     rows = [
         (
             each.text,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge import claims
@@ -10,7 +10,7 @@ from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import wording
 from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.catalog import ENTITY
-from omnia.knowledge.prompt import glosses
+from omnia.knowledge.prompt import glosses, reasons
 from omnia.knowledge.read import shelves
 from omnia.knowledge.read.gains import gains
 from omnia.knowledge.read.reader import Reader, Reading
@@ -22,6 +22,7 @@ from omnia.values import Name, Truth, Value
 _LATEST_WORDS = 24
 _MOST_BELIEFS_SAID = 3
 _HOW_SURELY = {"believes": ", you believe", "suspects": ", you suspect"}
+_WORD = {"doubted": "You have reason to doubt their word.", "trusted": "You trust their word."}
 _SURENESS = ("knows", "remembers", "believes", "suspects", "doubts")
 _TIMES = {1: "once", 2: "twice"}
 
@@ -40,7 +41,7 @@ def dossier(reader: Reader, other: str, latest: int | None = None) -> Profile:
     mentioned = reader.asking(session.terms.codes(selves).values())
     on_file, parted = reader.solve("on_file", "parted", mentioned=mentioned)
     exchanges = [each for one in selves for each in islice(_exchanges(reader, one), latest)]
-    statements, clashes = _words(reader, [each.record for each in exchanges if each.is_his])
+    statements, clashes, grounds = _words(reader, [each.record for each in exchanges if each.is_his])
     is_present = not set(selves).isdisjoint(sight.in_view(reader))
     met = [*(tick for (tick,) in parted), *(each.tick for each in exchanges), *[reader.tick] * is_present]
     entries = [(entry, 1.0) for entry in affect.ledger(reader) if entry.toward in selves]
@@ -53,14 +54,33 @@ def dossier(reader: Reader, other: str, latest: int | None = None) -> Profile:
         last_met=max(met, default=None),
         statements=statements,
         clashes=clashes,
+        # The short form is for her prompt, which says elsewhere whose word she doubts or trusts.
+        word=_word(reader, selves) if latest is None else None,
         text="",
     )
-    return profile.model_copy(update={"text": _in_short(reader, profile)})
+    return profile.model_copy(update={"text": _in_short(reader, profile, grounds)})
 
 
 def brief(reader: Reader, other: str) -> str:
     """A few sentences for `Occasion.notes`, or none if she has nothing on him."""
     return dossier(reader, other, _LATEST_WORDS).text
+
+
+def _word(reader: Reader, selves: list[Name]) -> Literal["doubted", "trusted"] | None:
+    doubted, trusted = (set(selves).intersection(each) for each in reasons.regarded(reader))
+    return "doubted" if doubted else "trusted" if trusted else None
+
+
+def _conclusions(reader: Reader) -> set[int]:
+    return {each.record for each in reader.thoughts.conclusions.values()} if reader.thoughts else set()
+
+
+def _misnaming(reader: Reader, records: set[int]) -> set[int]:
+    """The conclusions among these whose premises may have named someone otherwise than she does."""
+    if not (drawn := records & _conclusions(reader)):
+        return set()
+    told = reasons.Reasons(reader, drawn)
+    return {each for each in drawn if told.sentence(each) != wording.sentence(reader.session, told.conclusions[each])}
 
 
 def _is_spoken_by(reading: Reading, figure: Name) -> bool:
@@ -82,7 +102,8 @@ def _exchanges(reader: Reader, figure: Name) -> Iterator[_Exchange]:
     return (found[record] for record in shelves.shelved(reader, shelf, admit, _LATEST_WORDS))
 
 
-def _words(reader: Reader, records: list[int]) -> tuple[int, list[Belied]]:
+def _words(reader: Reader, records: list[int]) -> tuple[int, list[Belied], set[int]]:
+    """How many claims he made to her, those that clash, and the records that they clash with."""
     session = reader.session
     said, clashing = reader.solve("told_her", "contradicted", asked=reader.asking(records))
     grounds, _ = reader.read({ground for _, _, ground in clashing})
@@ -98,7 +119,7 @@ def _words(reader: Reader, records: list[int]) -> tuple[int, list[Belied]]:
         )
         for record, c in sorted(pairs, key=lambda pair: (order[pair[0]][O.order], repr(loaded[pair[1]])))
     ]
-    return len(said), clashes
+    return len(said), clashes, set(grounds)
 
 
 def all_held(reader: Reader, other: Name) -> list[str]:
@@ -109,11 +130,12 @@ def all_held(reader: Reader, other: Name) -> list[str]:
 
 def _held(reader: Reader, on_file: list[tuple[int, ...]]) -> list[tuple[Claim, int]]:
     value, (readings, _) = reader.session.terms.value, reader.read({row[-1] for row in on_file})
-    return [
-        (Claim((), cast(Name, value(s)), cast(Name, value(p)), value(o), value(sign) == Truth.TRUE), record)
-        for s, p, o, sign, record in on_file
-        if record in readings
-    ]
+
+    def claim(date: Value, subject: Value, predicate: Value, object_: Value, sign: Value) -> Claim:
+        at = date if isinstance(date, int) else None
+        return Claim((), cast(Name, subject), cast(Name, predicate), object_, sign == Truth.TRUE, at)
+
+    return [(claim(*map(value, parts)), record) for *parts, record in on_file if record in readings]
 
 
 def _beliefs(reader: Reader, on_file: list[tuple[int, ...]], who: Name) -> list[Belief]:
@@ -126,12 +148,14 @@ def _beliefs(reader: Reader, on_file: list[tuple[int, ...]], who: Name) -> list[
     # Under his name, what she was told of him by another name would join the two.
     unsafe = glosses.misnamed(reader, [(record, claim) for claim, record in held])
     held = [(claim, r) for claim, r in held if unsafe.isdisjoint((r, each) for each in glosses.entities_in(claim))]
+    vague = _misnaming(reader, {record for _, record in held})
+    held = [(claim, record) for claim, record in held if record not in vague]
     guesses = {
         claim.subject: [each.attitude for each in gained[reader.code, record] if each.attitude and each.claim == claim]
         for claim, record in held
-        if claim.predicate == O.is_really and claim.affirms
+        if claim.predicate == O.is_really and claim.affirms and claim.is_plain
     }
-    beliefs: dict[tuple[Name, Value, bool], tuple[int, int, Belief]] = {}
+    beliefs: dict[tuple[Name, Value, bool, int | None], tuple[int, int, Belief]] = {}
     for claim, record in sorted(
         held, key=lambda pair: (pair[0].subject != who, pair[0].object in reader.aliases, repr(pair[0]))
     ):
@@ -152,7 +176,7 @@ def _beliefs(reader: Reader, on_file: list[tuple[int, ...]], who: Name) -> list[
             attitude=max(attitudes, key=_SURENESS.index),
             confidence=cast(float | None, found.get(O.confidence)),
         )
-        key = claim.predicate, reader.aliases.get(cast(Name, claim.object), claim.object), claim.affirms
+        key = claim.predicate, reader.aliases.get(cast(Name, claim.object), claim.object), claim.affirms, claim.at
         beliefs.setdefault(key, (gain.tick, cast(int, found[O.order]), belief))
     return [each[2] for each in sorted(beliefs.values(), key=lambda each: (-each[0], -each[1], each[2].text))]
 
@@ -165,20 +189,27 @@ def _said(reader: Reader, claim: Claim) -> str:
     return reader.render([wording.sentence(reader.session, claim)])[0]
 
 
-def _in_short(reader: Reader, profile: Profile) -> str:
-    calendar = calendar_of(reader.session)
+def _in_short(reader: Reader, profile: Profile, grounds: set[int]) -> str:
+    calendar, drawn = calendar_of(reader.session), _conclusions(reader)
+    concluded = {_id(reader, each) for each in drawn}
     # Where he is, and his name, stand elsewhere in her prompt.
     beliefs = [
-        each for each in profile.beliefs if claims.spell(each.claim).predicate not in ("located-in", "is-called")
+        each
+        for each in profile.beliefs
+        if (spelt := claims.spell(each.claim)).predicate not in ("located-in", "is-called") or spelt.at is not None
     ]
     sentences = []
     for each in beliefs[:_MOST_BELIEFS_SAID]:
         source = f" (from {reader.render([[Name(each.teller)]])[0]})" if each.teller else ""
-        sentences.append(f"{each.text.removesuffix('.')}{_HOW_SURELY.get(each.attitude, '')}{source}.")
+        how = ", you conclude" if each.record in concluded else _HOW_SURELY.get(each.attitude, "")
+        sentences.append(f"{each.text.removesuffix('.')}{how}{source}.")
     if felt := mood_words.towards([("them", profile.feelings.vector)]):
         sentences.append(felt)
     if count := len(profile.clashes):
-        sentences.append(f"Their word has clashed with what you know {_TIMES.get(count, f'{count} times')}.")
+        what = "know or have concluded" if grounds & drawn else "know"
+        sentences.append(f"Their word has clashed with what you {what} {_TIMES.get(count, f'{count} times')}.")
+    if profile.word:
+        sentences.append(_WORD[profile.word])
     if profile.last_met is not None and not profile.present and calendar.unit:
         sentences.append(f"You last met {calendar.ticks_ago(reader.tick - profile.last_met)}.")
     return f"Of {profile.name}: {' '.join(sentences)}" if sentences else ""

@@ -113,10 +113,10 @@ class Reasons:
         ]
 
 
-def regard_of(reader: Reader) -> list[str]:
-    """A line for each speaker whose word she doubts or trusts, of those whom she remembers hearing."""
+def regarded(reader: Reader) -> tuple[list[Name], list[Name]]:
+    """The speakers whose word she doubts, and those whom she trusts, of those whom she remembers hearing."""
     if (kept := reader.thoughts) is None or not (kept.doubts or kept.trusts):
-        return []
+        return [], []
     value = reader.session.terms.value
     doubted, trusted = (
         sorted(name for (code,) in rows if _is_entity(reader, name := cast(Name, value(code))))
@@ -124,6 +124,12 @@ def regard_of(reader: Reader) -> list[str]:
     )
     if trusted and reader.thoughts_screened is not None:
         trusted = [each for each in trusted if each in reader.thoughts_screened.regard.trusts]
+    return doubted, trusted
+
+
+def regard_of(reader: Reader) -> list[str]:
+    """A line for each of those."""
+    doubted, trusted = regarded(reader)
     lines: list[Passage] = [["You have reason to doubt ", *_word_of(reader, each), "."] for each in doubted]
     lines += (["You trust ", *_word_of(reader, each), "."] for each in trusted if each not in doubted)
     return sorted(reader.render(lines))

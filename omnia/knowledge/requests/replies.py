@@ -111,6 +111,8 @@ class Profile(Reply):
     last_met: int | None
     statements: int
     clashes: list[Belied]
+    # How her reasoning takes his word. JSON has this only if it does either.
+    word: Literal["doubted", "trusted"] | None = Field(default=None, exclude_if=lambda word: word is None)
     # In short, for her prompt.
     text: str
 
