@@ -47,6 +47,20 @@ def parse_claim(text: str, taking_values: Collection[str]) -> list[Any]:
     return claim
 
 
+def as_typed(claim: list[Any]) -> str:
+    """A claim's JSON form as `parse_claim` reads it."""
+    if isinstance(claim[-1], list):
+        return " ".join([*map(_word, claim[:-1]), as_typed(claim[-1])])
+    return " ".join(map(_word, claim))
+
+
+def _word(item: object) -> str:
+    if not isinstance(item, str):
+        return json.dumps(item)
+    is_bare = re.fullmatch(r'[^\s":]\S*', item) and not item.startswith("o:") and not _LITERAL.fullmatch(item)
+    return item if is_bare else '"' + re.sub(r'["\\]', r"\\\g<0>", item) + '"'
+
+
 def _id(word: str) -> str:
     """An id may be typed as a source spells it."""
     return nfc(_unquoted(word) if word.startswith('"') else word.removeprefix("o:").removeprefix(":"))

@@ -51,7 +51,7 @@ def holdings(path: str, engine: str, as_json: bool, **fields: Any) -> None:
 def who_holds(path: str, claim: str, engine: str, as_json: bool, **fields: Any) -> None:
     """List who holds a claim, or something against it.
 
-    A claim is "[AGENT believes] [not] SUBJECT PREDICATE [OBJECT]".
+    A claim is "[AGENT believes] [at TICK] [not] SUBJECT PREDICATE [OBJECT]".
 
     \b
     omnia who-holds harrow-house "aldous poisoned-by corvin" --tick 5
@@ -94,7 +94,7 @@ def canon(path: str, engine: str, as_json: bool, **fields: Any) -> None:
 @options.engine
 @options.as_json
 def trace(path: str, claim: str | None, engine: str, as_json: bool, **fields: Any) -> None:
-    """Follow a rumour back to its origin, marking lies and distortions.
+    """Follow a rumour or a conclusion back to its origins, marking lies and distortions.
 
     \b
     omnia trace harrow-house "aldous poisoned-by corvin" --holder imre

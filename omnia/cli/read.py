@@ -31,6 +31,7 @@ def show_admission(reply: "Admission", budget: int | None) -> None:
 
 
 def show_rows(goal: str, reply: "Rows", as_json: bool) -> None:
+    from omnia.cli.claim_syntax import as_typed
     from omnia.datalog.parse import parse_goal
     from omnia.values import Name
 
@@ -40,7 +41,10 @@ def show_rows(goal: str, reply: "Rows", as_json: bool) -> None:
     if not parse_goal(goal, Name, Location("goal", 1), "goal").head.args:
         output.say("Yes." if reply.rows else "No.")
     elif reply.rows:
-        output.table(list(reply.rows[0]), [list(row.values()) for row in reply.rows])
+        output.table(
+            list(reply.rows[0]),
+            ([as_typed(each) if isinstance(each, list) else each for each in row.values()] for row in reply.rows),
+        )
     else:
         output.say("No rows.")
     output.note(*reply.hints)
@@ -83,7 +87,7 @@ def admit(path: str, records: Sequence[str], engine: str, as_json: bool, **field
 def check(path: str, claims: Sequence[str], engine: str, as_json: bool, **fields: Any) -> None:
     """Say whether a character could have said some claims.
 
-    A claim is "[AGENT believes] [not] SUBJECT PREDICATE [OBJECT]". Exits 1 unless she holds them all.
+    A claim is "[AGENT believes] [at TICK] [not] SUBJECT PREDICATE [OBJECT]". Exits 1 unless she holds them all.
 
     \b
     omnia check drowned-lantern "albatross sank-on reef" --holder marta

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from omnia.cli import output
 from omnia.cli.read import show_rows
 from omnia.datalog.parse import parse_rules
-from omnia.datalog.syntax import Rule, atoms, variables_in
+from omnia.datalog.syntax import BRACKETS, Rule, atoms, variables_in
 from omnia.errors import Location, OmniaError, brief, did_you_mean
 from omnia.formats.text_files import read_text
 from omnia.graph import vocabulary
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _HELP = f"""\
 believes(Who, S, P, O)     a goal. It goes on to the next line after a comma or an open bracket
+o:holds(A, ( S :owns O ))  a claim in brackets, as in Turtle
 heir(X) :- canon(X, ...).  a rule or a fact, kept until you leave. It ends at its full stop
 ?- heir(:ada).             a goal that would otherwise read as a fact
 .tick [N]                  ask at this tick, or at the greatest written
@@ -34,6 +35,7 @@ The relations are {", ".join(rulebook.public())}, and the world's own."""
 
 _INERT = re.compile(r'"(?:[^"\\\n]|\\.)*"|<[A-Za-z][\w+.-]*:[^\s<>]*>|%[^\n]*')
 _TYPED = "input"
+_CLASSES = "o:is_a(_, X), not triple(_, o:level, X), not triple(X, rdf:type, _)"
 
 
 class _Entry(NamedTuple):
@@ -49,7 +51,7 @@ class _Entry(NamedTuple):
 
     @property
     def needs(self) -> set[str]:
-        return {atom.relation for rule in self.rules for atom, _ in atoms(rule.body)}
+        return {atom.relation for rule in self.rules for atom, _ in atoms(rule.body)}.difference(BRACKETS)
 
 
 def _code(text: str) -> str:
@@ -59,7 +61,7 @@ def _code(text: str) -> str:
 
 def _entry(file: str, text: str) -> _Entry:
     # Only the shape matters here. The world resolves the names when it is asked.
-    return _Entry(file, text, parse_rules(text, Name, Location(file, 1)))
+    return _Entry(file, text, [*map(own_rules.unprefixed, parse_rules(text, Name, Location(file, 1)))])
 
 
 class Conversation:
@@ -119,6 +121,8 @@ class Conversation:
             sorts = (*ENTITY, "predicate", *RECORD)
             ids = (id_ for sort in sorts for id_ in self._column(f"triple(X, rdf:type, o:{sort.capitalize()})"))
             self._words = {f":{id_}" for id_ in ids if re.fullmatch(r"[\w.-]+", id_)}
+            self._words.update(f":{id_}" for id_ in self._column(_CLASSES) if re.fullmatch(r"[\w.-]+", id_))
+            self._words.update(f"o:{name}(" for name in rulebook.public() if ":" not in name)
             self._words.update(f"o:{term}" for term in (*vocabulary.terms(), *BUILT_IN_IDS))
         relations = self._built_in.union(*(entry.heads for entry in self._entries))
         words = (*self._words, *self._commands, *(f"{relation}(" for relation in relations))
@@ -166,7 +170,7 @@ class Conversation:
         defined = self._built_in.union(*(each.heads for each in entries))
         # Stand-ins for what is still to come let the rest of a rule be checked now.
         awaited = {a.relation: len(a.args) for e in entries for r in e.rules for a, _ in atoms(r.body)}
-        awaited = {relation: arity for relation, arity in awaited.items() if relation not in defined}
+        awaited = {relation: arity for relation, arity in awaited.items() if relation not in (*defined, *BRACKETS)}
         stand_ins = " ".join(f"{relation}({', '.join('0' * arity)})." for relation, arity in awaited.items())
         self._query("now(_)", [*entries, _entry(_TYPED, stand_ins)])
         self._entries = entries
@@ -210,4 +214,9 @@ def _is_rules(text: str, code: str) -> bool:
         facts = _entry(_TYPED, text).rules
     except OmniaError:
         return False
-    return not any(fact.head.relation in rulebook.public() or variables_in(fact.head.args) for fact in facts)
+    # Brackets are parsed into the body, with variables that nobody wrote.
+    terms = (
+        arg for fact in facts for atom in (fact.head, *(each for each, _ in atoms(fact.body))) for arg in atom.args
+    )
+    is_ground = all(each.name.startswith("=") for each in variables_in(terms))
+    return is_ground and not any(fact.head.relation in rulebook.public() for fact in facts)

@@ -57,7 +57,7 @@ def _opened(path: str, settings: dict[str, Any]) -> "World":
 def why(path: str, words: Sequence[str], rules_file: str | None, as_json: bool, **fields: Any) -> None:
     """Say why a character holds a claim or a record, or where each way to it fails.
 
-    A claim is "[AGENT believes] [not] SUBJECT PREDICATE [OBJECT]". Exits 0 for yes and for no.
+    A claim is "[AGENT believes] [at TICK] [not] SUBJECT PREDICATE [OBJECT]". Exits 0 for yes and for no.
 
     \b
     omnia why harrow-house --holder imre --tick 3 "aldous poisoned-by corvin"
