@@ -15,7 +15,19 @@ _IRREGULAR |= {"stolen": "steal", "wrote": "write", "written": "write", "sold": 
 
 def given(request: Request, name: str) -> str:
     """A field, or nothing if the template leaves it out."""
-    return request.fields.get(name, "")
+    return request.fields.get(name, "") if request.fields else _in_the_message(request, name)
+
+
+def _in_the_message(request: Request, name: str) -> str:
+    """A request made by hand has no fields. One may be labelled with its name, and the main one is all that is left."""
+    text = next((message.text for message in request.messages if message.speaker == "user"), "")
+    if labelled := re.search(rf"^{name}(?:: (.*)$|\b.*:\n((?:.+\n?)*))", text, re.MULTILINE | re.IGNORECASE):
+        return (labelled[1] or labelled[2] or "").rstrip("\n")
+    if name in ("prose", "action", "entries"):
+        return re.split(r"(?m)^.{1,40}:\n", text)[-1]
+    if name == "conversation":
+        return text * bool(re.search(r" (?:says to you:|shows you) ", text))
+    return text * (name in ("view", "scene", "entities", "canon"))
 
 
 def entries(text: str) -> list[str]:
