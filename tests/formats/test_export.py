@@ -1,16 +1,66 @@
 """An export builds back to the same answers."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
+import rdflib
 
 from omnia import World, bundled
 from tests.conftest import seeds
 from tests.knowledge.test_random_worlds import branching_story
 from tests.support.contract import failures, steps_of
 from tests.support.paths import ROOT
-from tests.support.stories import AGENTS, Teller
+from tests.support.stories import AGENTS, THINGS, Teller
+
+RULES_OF_MIND = """
+    o:concludes(A, ( Who :likes :key )) :- o:is_a(Who, :Guest), o:is_a(A, o:Agent), not o:knows(A, ( Who :born-in _ )).
+    o:concludes(A, ( Thing :is-cursed )) :- o:heard(A, _, ( _ :likes Thing )).
+    o:concludes(A, ( o:at 2 ( A :is-deaf ) )) :- o:knows(A, ( o:at 2 ( A o:located-in _ ) )).
+    o:doubts(A, Who, Claim) :- o:heard(A, Who, Claim), o:heard(A, Who, Other), o:refutes(A, Other).
+    o:doubts(A, Who, Claim) :- o:lied(A, Claim), o:heard(A, Who, Claim).
+"""
+
+
+class ReasoningTeller(Teller):
+    """Adds rules of mind, dates, lies, onlookers, advances, and records that rest on conclusions."""
+
+    def opening(self):
+        stage, *rest = super().opening()
+        guest = {"subject": "cy", "property": str(rdflib.RDF.type), "name": "Guest"}
+        class_ = {"subject": "Guest", "property": str(rdflib.RDFS.subClassOf), "name": "Person"}
+        person = {"subject": "Person", "property": str(rdflib.RDF.type), "name": str(rdflib.RDFS.Class)}
+        return [stage | {"rules": RULES_OF_MIND, "annotations": [guest, class_, person]}, *rest]
+
+    def spoken(self):
+        whereabouts = ["at", self.random.randint(0, self.tick), [self.pick(AGENTS), "located-in", "hall"]]
+        return self.pick([whereabouts, [self.pick(AGENTS), "likes", self.pick(THINGS)], self.claim()])
+
+    def event(self):
+        event, (one, other) = super().event(), self.random.sample(AGENTS, 2)
+        if "at" in event:
+            event |= self.maybe(0.7, lies=[self.spoken(), self.spoken()]) | self.maybe(0.3, covert=True)
+            event |= self.maybe(0.5, noticed_by=[one]) | self.maybe(0.3, unnoticed_by=[other])
+        return event
+
+    def tell(self, world):
+        drawn = world.query(goal="o:concludes(A, _C), triple(R, o:concluded-by, A), triple(R, o:claim, _C)").rows
+        own, now = self.pick(drawn), {"tick": self.tick}
+        feeling = {"kind": "feeling", "holder": own["A"], "about": own["R"], "moment": "alarm"}
+        passed_on = {"op": "transmit", **now, "from": own["A"], "to": self.pick(AGENTS), "source": own["R"]}
+        write = self.pick([None] * 5 + [passed_on, {"op": "commit", **now, "records": [feeling]}, "advance"])
+        if write == "advance":
+            self.tick += 1
+            write = {"op": "advance", "tick": self.tick}
+        world.call(write or self.write())
+
+    def thoughts(self, tick):
+        goals = "o:concludes(A, C)", "o:doubts(A, B, C)", "o:trusts(A, B)", "o:lied(A, C)", "may_know(A, R)"
+        return [
+            *({"op": "query", "goal": goal, "tick": tick} for goal in goals),
+            *({"op": "context", "holder": agent, "tick": tick} for agent in AGENTS),
+        ]
 
 
 def rebuilt(world, folder):
@@ -54,6 +104,29 @@ def test_after_play_with_undos_backdating_and_late_declarations(seed, tmp_path):
             with copy:
                 assert [copy.call(read) for read in reads] == [world.call(read) for read in reads]
                 assert said(copy) == said(world)
+
+
+@pytest.mark.parametrize("seed", seeds(range(400, 404), quick=1))
+def test_minds_reason_again_as_they_did(seed, tmp_path):
+    teller = ReasoningTeller(seed)
+    with World.create(tmp_path / "w.omnia") as world:
+        for write in teller.opening():
+            assert world.call(write)["ok"]
+        for n in range(24):
+            teller.tell(world)
+            if n == 12:
+                world.undo(version=world.call(teller.commit() | {"backdated": True, "tick": 0}).get("version", 9) - 2)
+                world.declare(rules="o:trusts(A, :ben) :- o:heard(A, :ben, _).")
+        reads = [read for tick in range(teller.tick + 2) for read in teller.thoughts(tick)]
+        answers = [world.call(read) for read in reads]
+        assert world.query(goal="triple(_, o:source, _C), triple(_C, o:concluded-by, A)").rows
+        assert not world.doctor().stale
+        for copy in rebuilt(world, tmp_path):
+            with copy:
+                assert [copy.call(read) for read in reads] == answers
+        assert not re.search("o:concluded-by|o:Doubt\\b|o:Trust|o:Reasoning", (tmp_path / "out.ttl").read_text("utf-8"))
+        assert world.doctor(rebuild=True).rebuilt
+        assert [world.call(read) for read in reads] == answers
 
 
 @pytest.mark.parametrize("name", bundled.scenarios())

@@ -1,4 +1,7 @@
-"""A world as the requests that rebuild it: the writes that led to this version, in order, less what was undone."""
+"""A world as the requests that rebuild it: the writes that led to this version, in order, less what was undone.
+
+Conclusions, doubts and trust are left out, as the same writes draw them again.
+"""
 
 import bisect
 import json
@@ -6,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from omnia.graph import schema
-from omnia.graph.vocabulary import LABEL, TYPE, O, word
+from omnia.graph.vocabulary import LABEL, SUBCLASS_OF, TYPE, O, word
 from omnia.knowledge import claims
 from omnia.knowledge.core.catalog import ENTITY
 from omnia.knowledge.core.session import Session
@@ -30,6 +33,7 @@ _OF_ENTITIES = (
 _OF_RECORDS = ("classification", "guards", "second", "provenance")
 _OF_STATEMENTS = ("claim", "text", "keywords", *_OF_RECORDS)
 _SOURCES = ("summarises", "quotes")
+_ONLOOKERS = ("noticed_by", "unnoticed_by")
 _FIELDS = {
     **dict.fromkeys(ENTITY, _OF_ENTITIES),
     "portal": ("label", "from", "to", "sound", "sight", "one_way", "walkable", "provenance"),
@@ -38,17 +42,18 @@ _FIELDS = {
     "rules": ("rules",),
     "event": (
         *("tick", "label", "type", "participants", "at", "actor", "volume", "to", "speech"),
-        *("turn", "turn_of", *_OF_RECORDS),
+        *("covert", *_ONLOOKERS, "turn", "turn_of", *_OF_RECORDS),
     ),
     "fact": ("tick", *_OF_STATEMENTS, "visibility", "allow"),
     "holding": ("tick", "holder", *_OF_STATEMENTS, "via", "attitude", "confidence", "accessibility", *_SOURCES),
     "feeling": ("tick", "holder", "about", "toward", "moment", "feels", "provenance"),
     "telling": ("tick", "from", "to", "intent", "source", *_OF_STATEMENTS, "attitude", "confidence"),
     "transition": ("tick", "record", "to", "by", "holder", "until_seen", "provenance"),
+    "advance": ("tick",),
     "expectation": ("holder", "never", "ever", "always", "never_reads", "since", "until", "provenance"),
 }
 _CLAIMS = ("claim", "never", "ever", "always", "keeps", "pretends")
-_LISTS = ("keywords", "blocks", "participants", "allow", "guards", "never_reads", *_SOURCES, *_CLAIMS[1:])
+_LISTS = ("keywords", "blocks", "participants", "allow", "guards", "never_reads", *_ONLOOKERS, *_SOURCES, *_CLAIMS[1:])
 _DEFAULTS = {
     "level": "location",
     "one_way": False,
@@ -70,17 +75,19 @@ def property_of(field: str) -> Name:
 def requests(session: Session) -> list[Request]:
     store = session.store
     lineage = set(store.versions.route(0, store.version.id)[1])
-    writes = [
-        w for v in store.versions.listed(1, store.version.id) if v.id in lineage for w in v.writes if w.op != "undo"
-    ]
-    ends = [write.next_order for write in writes]
+    versions = [version for version in store.versions.listed(1, store.version.id) if version.id in lineage]
+    writes = [(version.id, write) for version in versions for write in version.writes if write.op != "undo"]
+    ends = [write.next_order for _, write in writes]
     grouped: list[list[tuple[int, str, Request]]] = [[] for _ in writes]
     for sort in (sort for sort in _FIELDS if sort != "expectation"):
         for order, fields in _nodes(session, sort):
             grouped[bisect.bisect_right(ends, order)].append((order, sort, fields))
     rebuilt: list[Request] = []
-    for write, nodes in zip(writes, grouped, strict=True):
+    annotations = _annotations_by_version(session)
+    for (version, write), nodes in zip(writes, grouped, strict=True):
         nodes.sort(key=lambda node: (node[0], node[2].get("id", "")))
+        if write.op == "declare" and version in annotations:
+            rebuilt.append({"op": "declare", "annotations": annotations.pop(version)})
         if write.op == "amnesia":
             rebuilt += ({"op": "transition", **fields} for _, _, fields in nodes)
         elif nodes:
@@ -89,7 +96,7 @@ def requests(session: Session) -> list[Request]:
             )
             is_backdated = write.op != "transmit" and write.tick is not None and write.tick < write.clock
             rebuilt.append({"op": write.op, **request, **({"backdated": True} if is_backdated else {})})
-    if remarks := _remarks(session):
+    if remarks := _remarks(session, annotations.get(None, [])):
         rebuilt.append({"op": "declare", **remarks})
     return rebuilt
 
@@ -122,6 +129,8 @@ def _nodes(session: Session, sort: str) -> Iterator[tuple[int, Request]]:
     store, wanted = session.store, {property_of(field): field for field in _FIELDS[sort]}
     names = [name for name in store.subjects(TYPE, word(sort)) if name.id not in BUILT_IN_IDS]
     codes = store.terms.codes(names)
+    drawn = store.describe(codes.values(), O.concluded_by) if sort == "holding" else {}
+    names = [name for name in names if O.concluded_by not in drawn.get(codes[name], ())]
     found: dict[int, dict[Name, list[Value]]] = {code: {} for code in codes.values()}
     for code, property_, value in store.about(found, (*wanted, O.order, O.part)):
         found[code].setdefault(property_, []).append(value)
@@ -130,6 +139,7 @@ def _nodes(session: Session, sort: str) -> Iterator[tuple[int, Request]]:
         O.order,
         O.sense,
         O.claim,
+        O.intent,
     )
     lost_on: dict[int, list[str]] = {}
     for part, _, agent in store.about(parts, (O.lost_on,)):
@@ -153,9 +163,13 @@ def _nodes(session: Session, sort: str) -> Iterator[tuple[int, Request]]:
             store.terms.codes(values.get(O.part, ())).values(), key=lambda c: cast(int, parts[c][O.order])
         ):
             claim = session.catalog.spelt(loaded[node_codes[parts[code][O.claim]]])
-            fields.setdefault("shows" if parts[code][O.sense] == O.Sight else "says", []).append(claim)
+            spoken = "lies" if parts[code].get(O.intent) == O.Deceptive else "says"
+            fields.setdefault("shows" if parts[code][O.sense] == O.Sight else spoken, []).append(claim)
             for id_ in sorted(lost_on.get(code, ())):
                 fields.setdefault("lost_on", []).append({"agent": id_, "claim": claim})
+        if O.source in values and (concluded := _concluded(session, cast(Name, values[O.source][0]))):
+            del fields["source"]
+            fields["concluded"] = concluded
         defaults = {**_DEFAULTS, "attitude": _ATTITUDES.get(sort), "visibility": _default_visibility(session, fields)}
         if sort != "event":
             defaults["label"] = name.id
@@ -164,6 +178,15 @@ def _nodes(session: Session, sort: str) -> Iterator[tuple[int, Request]]:
             order,
             {field: value for field, value in fields.items() if field not in defaults or defaults[field] != value},
         )
+
+
+def _concluded(session: Session, record: Name) -> list[Any] | None:
+    """The claim of a conclusion, which finds it again whatever its id."""
+    store = session.store
+    if not session.reasons or not store.objects(record, O.concluded_by):
+        return None
+    (claim,) = claims.load(store, store.terms.codes(store.objects(record, O.claim)).values()).values()
+    return session.catalog.spelt(claim)
 
 
 def _default_visibility(session: Session, fields: Request) -> object:
@@ -179,30 +202,41 @@ def _plain(field: str, value: Value) -> Any:
     return value.id.lower() if isinstance(value, Name) and value.text.startswith(NAMESPACE) else to_json(value)
 
 
-def _remarks(session: Session) -> Request:
+def _remarks(session: Session, annotations: list[Request]) -> Request:
     store, world = session.store, Name(session.store.namespace)
     remarks: Request = {
         field: value for field, property_ in HEADER.items() for value in store.objects(world, property_)
     }
     if expectations := sorted((fields for _, fields in _nodes(session, "expectation")), key=str):
         remarks["expectations"] = expectations
-    if annotations := sorted(_annotations(session), key=lambda each: str(list(each.values()))):
+    if annotations:
         remarks["annotations"] = annotations
     return remarks
 
 
-def _annotations(session: Session) -> Iterator[Request]:
-    """The triples that the engine did not write."""
+def _annotations_by_version(session: Session) -> dict[int | None, list[Request]]:
+    """Rules of mind read classes, so those keep their place in the history. The rest are under None, and come last."""
+    found: dict[int | None, list[Request]] = {}
+    for version, each in sorted(_annotations(session), key=lambda pair: str(list(pair[1].values()))):
+        is_read = session.reasons and each["property"] in (TYPE.text, SUBCLASS_OF.text)
+        found.setdefault(version if is_read else None, []).append(each)
+    return found
+
+
+def _annotations(session: Session) -> Iterator[tuple[int, Request]]:
+    """The triples that the engine did not write, each with its version."""
     store, world = session.store, Name(session.store.namespace)
     ours = f"SELECT -id FROM term WHERE kind = 0 AND text GLOB '{NAMESPACE}*'"
-    sql = f"""WITH ours AS ({ours}) SELECT s, p, o FROM triple t WHERE {schema.VISIBLE.format(row="t")}
+    sql = f"""WITH ours AS ({ours}) SELECT version, s, p, o FROM triple t WHERE {schema.VISIBLE.format(row="t")}
         AND p NOT IN ours AND s NOT IN ours AND NOT (p = :type AND o IN ours)"""
     rows = store.connection.execute(sql, {"as_of": store.version.id, "type": store.terms.code(TYPE)}).fetchall()
-    value = store.terms.values({code for row in rows for code in row})
-    entries = session.catalog.entries(cast(Name, value[s]) for s, p, _ in rows if value[p] == LABEL)
-    for subject, property_, object_ in ((cast(Name, value[s]), cast(Name, value[p]), value[o]) for s, p, o in rows):
+    value = store.terms.values({code for row in rows for code in row[1:]})
+    entries = session.catalog.entries(cast(Name, value[s]) for _, s, p, _ in rows if value[p] == LABEL)
+    for version, s, p, o in rows:
+        subject, property_, object_ = cast(Name, value[s]), cast(Name, value[p]), value[o]
         if property_ != LABEL or (subject != world and entries[subject].sort not in (*ENTITY, "predicate", "event")):
             said = {"value": to_json(object_)}
             if isinstance(object_, Name):
                 said = {"name": object_.id if object_.id in BUILT_IN_IDS else object_.text}
-            yield {"subject": "world" if subject == world else subject.text, "property": property_.text, **said}
+            about = "world" if subject == world else subject.text
+            yield version, {"subject": about, "property": property_.text, **said}

@@ -8,7 +8,7 @@ from typing import Any
 from omnia.errors import OmniaError
 from omnia.formats.export import requests
 from omnia.formats.export.requests import Request
-from omnia.formats.source.fields import WORDS
+from omnia.formats.source.fields import IN_ORDER, WORDS
 from omnia.graph.vocabulary import DEFAULT_NAMESPACE, iri_for
 from omnia.knowledge.claims import spell
 from omnia.knowledge.core.catalog import clashes
@@ -43,8 +43,11 @@ _IDS = (
     "quotes",
     "about",
     "toward",
+    "noticed_by",
+    "unnoticed_by",
 )
 _CLAIMS = ("never", "ever", "always", "sets", "keeps", "pretends")
+_CLASSES = {"transmit": "Telling", "transition": "Transition", "advance": "Advance"}
 
 
 def as_json_lines(session: Session) -> str:
@@ -78,11 +81,12 @@ class _Writer:
         self._takes_entity |= {
             p["id"] for r in self._requests for p in r.get("predicates", ()) if p["takes"] == "entity"
         }
-        self._remarks: Request = {}
-        if self._requests and self._requests[-1].keys() & {*HEADER, "expectations", "annotations"}:
-            self._remarks = self._requests.pop()
+        remarks = [each for each in self._requests if _is_remark(each)]
+        self._requests = [each for each in self._requests if not _is_remark(each)]
+        self._remarks: Request = remarks[-1] if remarks else {}
         self._said: dict[str, Pairs] = {}
-        for each in self._remarks.get("annotations", ()):
+        annotations = [each for request in remarks for each in request.get("annotations", ())]
+        for each in sorted(annotations, key=lambda each: str(list(each.values()))):
             value = self._name(each["name"]) if "name" in each else _literal(each["value"])
             self._said.setdefault(each["subject"], []).append(
                 (self._name(each["property"]).replace("rdf:type", "a"), value)
@@ -164,8 +168,9 @@ class _Writer:
         if request["op"] == "declare":
             yield from self._declare(request, write)
         elif request["op"] != "commit":
-            class_ = "Telling" if request["op"] == "transmit" else "Transition"
-            yield self._subject(request.get("id"), class_, {"tick": request["tick"], **write, **request})
+            yield self._subject(
+                request.get("id"), _CLASSES[request["op"]], {"tick": request["tick"], **write, **request}
+            )
         else:
             event, records, place = request.get("event"), request.get("records", []), {"tick": request["tick"], **write}
             by_id = self._go_by_id(records)
@@ -190,9 +195,9 @@ class _Writer:
     def _value(self, class_: str, field: str, value: Any) -> str:
         if field == "provenance":
             return f"{_literal(_one_line(value))}^^rdf:JSON"
-        if field == "claim":
+        if field in ("claim", "concluded"):
             return self._claim(value)
-        if field in ("shows", "says"):
+        if field in IN_ORDER:
             return self._claim(value[0]) if len(value) == 1 else f"( {' '.join(map(self._claim, value))} )"
         if field == "lost_on":
             return ", ".join(f"( {self._name(lost['agent'])} {self._claim(lost['claim'])} )" for lost in value)
@@ -206,6 +211,8 @@ class _Writer:
             return f"( o:not {self._claim(claim[1])} )"
         if claim[1] == "believes":
             return f"( {self._name(claim[0])} o:believes {self._claim(claim[2])} )"
+        if isinstance(claim[-1], list):
+            return f"( o:at {claim[1]} {self._claim(claim[2])} )"
         return f"( {' '.join([*map(self._name, claim[:2]), *(self._object(claim[1], value) for value in claim[2:])])} )"
 
     def _object(self, predicate: str, value: Any) -> str:
@@ -217,6 +224,10 @@ class _Writer:
             if iri.startswith(namespace) and _LOCAL.match(local := iri.removeprefix(namespace)):
                 return f"{prefix}:{local}"
         return f"<{iri}>"
+
+
+def _is_remark(request: Request) -> bool:
+    return bool(request.keys() & {*HEADER, "expectations", "annotations"})
 
 
 def _is_a_line(provenance: object) -> bool:
