@@ -46,6 +46,29 @@ def rules(text):
     return f'{guard} : o:rules """\n' + text.replace("'", '"') + ' """ .'
 
 
+def lie(tick, claim, more="", teller="bo"):
+    told = f"o:tick {tick} ; o:from :{teller} ; o:to :ann ; o:intent o:Deceptive"
+    return f"[] a o:Telling ; {told} ; o:claim {claim} {more} ."
+
+
+TOOK = "( :bo :took :box )"
+# Ann draws it at tick 2, and it goes at tick 4 with the word that it rests on.
+DRAWS = (
+    f': o:rules "o:concludes(A, {TOOK}) :- o:holds(A, ( :bo :is-ill ))." . {KNOWS} '
+    "[] a o:Transition ; o:tick 4 ; o:record :h ; o:to o:Forgotten ."
+)
+# She doubts Bo from tick 3, when she hears from Cy.
+WARY = (
+    ': o:rules "o:doubts(A, :bo, C) :- o:heard(A, :bo, C), o:heard(A, :cy, _)." . '
+    f"{lie(3, '( :bo :is-ill )', teller='cy')}"
+)
+SUSPECTS = lie(1, TOOK, "; o:attitude o:Suspects")
+THEN = "( o:at 3 ( :cy o:located-in :inn ) )"
+# She has the box in view at tick 3, at which nothing is written, and forgets it at tick 5.
+FORGETS = ":f a o:Fact ; o:claim ( :box o:located-in :inn ) . [] a o:Transition ; o:tick 5 ; o:record :f ; "
+FORGETS += "o:holder :ann ; o:to o:Forgotten ."
+
+
 def mark(tick, state, record="h", more="; o:holder :ann"):
     return f"[] a o:Transition ; o:tick {tick} ; o:record :{record} ; o:to o:{state} {more} ."
 
@@ -256,6 +279,75 @@ TABLE = [
         f"\n{EXPECT} o:never ( :bo :took :box ) .",
         ("failed-expectation", 2, "tick 5"),
     ),
+    # Rules of mind, and claims in rules
+    (rules("o:trusts(A, B) :- o:heard(A, B, _),\n canon(B, :took, _)."), ("reads-beyond-mind", 2, "canon(B")),
+    (rules(f"concludes(A, {TOOK}) :- o:holds(A, ( :bo :is-ill ))."), ("unasked-head", 1, "mean o:concludes?")),
+    (rules("doubt(A, B, C) :- o:heard(A, B, C)."), ("unasked-head", 1, "mean o:doubts?")),
+    (rules("o:doubts(A, B, C) :- o:heard(A, B, C), o:is_a(A, :Cook)."), None),
+    (rules("o:trusts(A, C) :- o:heard(A, _, C)."), ("wrong-kind", 1, "C is a claim")),
+    (rules(f"o:trusts(A, {TOOK}) :- o:heard(A, _, _)."), ("wrong-kind", 1, "what is in brackets is a claim")),
+    (rules("uncut(A) :- o:holds(A, :shame)."), ("wrong-kind", 1, "Spell it out")),
+    (rules("uncut(A) :- o:holds(A, _), o:said(_, ( o:at A ( _ :is-ill ) ))."), ("wrong-kind", 1, "a date is a number")),
+    (rules("uncut(A) :- o:is_true(( _ :owes A ))."), ("wrong-kind", 1, "A is a value")),
+    (rules("uncut(A) :- o:is_a(A, :bo)."), ("wrong-kind", 1, "Name a class")),
+    (rules("uncut(A) :- o:is_a(A, :Cok)."), ("undeclared-name", 1, "Did you mean :Cook?")),
+    (":Maid rdfs:subClassOf :Person . " + rules("uncut(A) :- o:is_a(A, :Maid)."), ("empty-class", 1, ":Maid")),
+    (rules("uncut(A) :- o:is_a(A, :Person), not o:is_a(A, o:Guise), o:is_a(_, o:Location)."), None),
+    (rules("uncut(A) :- o:refutes(A, ( :bo :is-ill ))."), ("claim-misfit", 1, "Date it")),
+    (rules(f"uncut(A) :- o:refutes(A, {THEN}), o:refutes(A, {TOOK}), o:holds(A, ( :bo o:believes {THEN} ))."), None),
+    (rules("uncut(:bo) :- o:happened(:finale)."), ("loose-name", 1, ":finale")),
+    # What is concluded, doubted, dated or hidden
+    (f"{DRAWS} :bo :took :box .", None),
+    (f":bo :is-ill true . {lie(1, '( o:at 1 ( :bo :is-ill ) )')}", ("unlearnable-secret", 0, "bo is ill")),
+    (":e a o:Event ; o:at :inn ; o:covert true .", None),
+    (":e a o:Event ; o:at :yard ; o:unnoticed-by :bo . :door o:is-open false .", None),
+    (f"{DRAWS}\n{EXPECT} o:never {TOOK} .", ("failed-expectation", 1, "then :ann worked it out")),
+    (f"{DRAWS}\n{EXPECT} o:always {TOOK} ; o:since 2 .", ("failed-expectation", 1, "at tick 4")),
+    (
+        f"{WARY} {lie(1, TOOK)}\n{EXPECT} o:always {TOOK} ; o:since 1 .",
+        ("failed-expectation", 1, "3 the verdict is doubts"),
+    ),
+    (f"{FORGETS}\n{EXPECT} o:never ( o:at 3 ( :box o:located-in :inn ) ) .", ("failed-expectation", 1, "at tick 3")),
+    (f"{lie(4, '( o:at 3 ( :bo :is-ill ) )')} {EXPECT} o:never ( :bo :is-ill ) .", None),
+    (
+        f"{WARY} {lie(1, '( :cy o:is-called 7 )')}\n{EXPECT} o:never-reads 'pedlar' ; o:since 1 .",
+        ("failed-expectation", 1, "at tick 3"),
+    ),
+    # Attitudes
+    (f"{KNOWS} {EXPECT} o:attitude o:Knows ; o:always ( :bo :is-ill ) ; o:since 2 .", None),
+    (f"{KNOWS} {EXPECT} o:attitude o:Believes ; o:never ( :bo :is-ill ) .", None),
+    (f"{EXPECT} o:attitude o:Knows ; o:ever {THEN} .", None),
+    (
+        f"{SUSPECTS} {EXPECT} o:attitude o:Suspects ; o:ever {TOOK} . {EXPECT} o:attitude o:Knows ; o:never {TOOK} .",
+        None,
+    ),
+    (
+        f"{SUSPECTS}\n{EXPECT} o:attitude o:Believes ; o:always {TOOK} ; o:since 1 .",
+        ("failed-expectation", 1, 'always to believe "bo took box", but at tick 1 the verdict is suspects'),
+    ),
+    (
+        f"{SUSPECTS} {lie(2, TOOK)}\n{EXPECT} o:attitude o:Believes ; o:never {TOOK} .",
+        ("failed-expectation", 1, "but believes it at tick 2"),
+    ),
+    (f"{WARY} {lie(1, TOOK)}\n{EXPECT} o:attitude o:Doubts ; o:never {TOOK} .", ("failed-expectation", 1, "tick 3")),
+    (f"{DRAWS} {EXPECT} o:attitude o:Concludes ; o:always {TOOK} ; o:since 2 ; o:until 3 .", None),
+    (f"{lie(1, TOOK)}\n{EXPECT} o:attitude o:Concludes ; o:ever {TOOK} .", ("failed-expectation", 1, "to conclude")),
+    (f"{EXPECT} o:attitude o:Knows ; o:never-reads 'x' .", ("invalid-field", 0, "is of a claim")),
+    # What play can bring to light
+    (":bo :took :box . " + rules("discoverable(A, F) :- handles(A, :bo), fact(F, :bo, :took, _)."), None),
+    (
+        ":bo :took :box . " + rules("discoverable(A, F) :- handles(A, X), fact(F, X, :took, _), o:is_a(X, :Cook)."),
+        ("unlearnable-secret", 0, "bo took box"),
+    ),
+    (
+        ":bo :took :box .\n:bo :took :bag . "
+        + rules(
+            "loot(:box). clue(X, F) :- fact(F, X, :took, T), loot(T), canon(X, o:located-in, :inn), T != :door. "
+            "discoverable(A, F) :- handles(A, X), clue(X, F), o:holds(A, ( X :is-ill ))."
+        ),
+        ("unlearnable-secret", 1, "bo took bag"),
+    ),
+    (f":f a o:Fact ; o:tick 2 ; {ILL} . " + rules("discoverable(A, :f) :- handles(A, :box)."), None),
     # A world's own problems, at a tick that is not the last
     (
         ": o:rules 'problem(X, \"is out\") :- canon(X, o:located-in, :yard), X = :ann.' ."
@@ -273,6 +365,20 @@ TABLE = [
         ("problem", -4, "at tick 2"),
     ),
     (f": o:rules 'problem(:ann, \"waits\") :- now(1).' . {KNOWS}", ("problem", -4, "at tick 1")),
+    (f"{DRAWS} : o:rules 'problem(C, \"is drawn\") :- o:concludes(_, C).' .", ("problem", -7, '2, with "bo took box"')),
+    (
+        f"{WARY} {lie(1, TOOK)} : o:rules 'problem(A, \"doubts\") :- o:doubts(A, _, _).' .",
+        ("problem", -4, "at tick 3"),
+    ),
+    (
+        f"{FORGETS} : o:rules 'problem(:ann, \"saw\") :- o:knows(:ann, ( o:at 3 ( :box o:located-in _ ) )).' .",
+        ("problem", -4, "at tick 3"),
+    ),
+    (
+        f"{FORGETS} {lie(6, '( o:at 3 ( :box o:located-in :inn ) )').replace(':ann', ':cy')} "
+        f": o:rules 'problem(:ann, \"saw\") :- triple(_, o:claim, C), triple(C, o:dated, _), o:knows(:ann, C).' .",
+        ("problem", -4, "at tick 3"),
+    ),
 ]
 
 

@@ -59,7 +59,7 @@ class ReasoningTeller(Teller):
         goals = "o:concludes(A, C)", "o:doubts(A, B, C)", "o:trusts(A, B)", "o:lied(A, C)", "may_know(A, R)"
         return [
             *({"op": "query", "goal": goal, "tick": tick} for goal in goals),
-            *({"op": "context", "holder": agent, "tick": tick} for agent in AGENTS),
+            *({"op": "holdings", "holder": agent, "tick": tick} for agent in AGENTS),
         ]
 
 

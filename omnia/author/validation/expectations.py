@@ -5,17 +5,18 @@ from typing import cast
 
 from omnia.author import requests
 from omnia.author.inquiries.trace import trace
-from omnia.author.validation.inspection import Flaw, Inspection
+from omnia.author.validation.inspection import Flaw, Inspection, program
 from omnia.datalog import analysis
 from omnia.datalog.program import own
 from omnia.datalog.syntax import constants
 from omnia.errors import OmniaError
 from omnia.graph.vocabulary import TYPE, O, spelt
-from omnia.knowledge.core import own_rules, rulebook
+from omnia.knowledge.core import claim_rows, own_rules, rulebook
 from omnia.knowledge.core.wording import plain
 from omnia.knowledge.read.check import check
 from omnia.knowledge.read.reader import Reader
 from omnia.knowledge.requests.reads import Check
+from omnia.knowledge.requests.replies import Findings
 from omnia.text import words
 from omnia.values import LARGEST_INTEGER, Name, Value, sort_key
 
@@ -41,21 +42,49 @@ def _claims(world: Inspection) -> Iterator[Flaw]:
     observed: list[tuple[Value, ...]] = []
     for (agent, tick), pairs in tests.items():
         request = Check.model_validate({"holder": agent.id, "tick": tick, "claims": [as_json[c] for _, c in pairs]})
-        observed += [
-            (*pair, tick, item.verdict) for pair, item in zip(pairs, check(world.session, request).items, strict=True)
-        ]
+        verdicts = _with_attitudes(world, agent, tick, pairs, check(world.session, request))
+        observed += [(*pair, tick, verdict) for pair, verdict in zip(pairs, verdicts, strict=True)]
     for expectation, agent, claim, tick in world.rows("held_too_soon", observed=observed):
         path = _path(world, holder=agent.id, claim=as_json[claim], tick=tick)
-        problem = f"{spelt(agent)} is expected never to hold {world.quoted(claim)}, but holds it at tick {tick}{path}."
+        verb = _verb(world, expectation)
+        problem = f"{spelt(agent)} is expected never to {verb} {world.quoted(claim)}, "
+        problem += f"but {verb}s it at tick {tick}{path}."
         yield Flaw(_CODE, world.where(expectation), problem, f"Cut that path, {_OR_RELAX}")
     for expectation, agent, claim in world.rows("never_held", observed=observed):
         when = f"at some tick{_span(world, expectation)}"
-        problem = f"{spelt(agent)} is expected to hold {world.quoted(claim)} {when}, but never does."
+        problem = f"{spelt(agent)} is expected to {_verb(world, expectation)} {world.quoted(claim)} {when}, "
+        problem += "but never does."
         yield Flaw(_CODE, world.where(expectation), problem, f"Ask `omnia why` what stands in the way, {_OR_RELAX}")
     for expectation, agent, claim, tick, verdict in world.rows("not_always_held", observed=observed):
-        problem = f"{spelt(agent)} is expected always to hold {world.quoted(claim)}, "
+        problem = f"{spelt(agent)} is expected always to {_verb(world, expectation)} {world.quoted(claim)}, "
         problem += f"but at tick {tick} the verdict is {verdict}."
         yield Flaw(_CODE, world.where(expectation), problem, f"Ask `omnia why` at that tick, {_OR_RELAX}")
+
+
+def _with_attitudes(
+    world: Inspection, agent: Name, tick: int, pairs: list[tuple[Name, Name]], checked: Findings
+) -> Iterator[str]:
+    """Where an expectation has an attitude, the verdict is `holds` only if she takes the claim that way."""
+    session = world.session
+    wanted = [session.store.objects(expectation, O.attitude) for expectation, _ in pairs]
+    regarded: dict[int, list[Name]] = {}
+    if any(wanted):
+        given = claim_rows.rows_of(session, [(agent, world.claim(claim)) for _, claim in pairs])
+        for n, attitude in session.solve_in(program(), tick, ("regards",), given)[0]:
+            regarded.setdefault(n, []).append(cast(Name, session.terms.value(attitude)))
+    for n, item in enumerate(checked.items):
+        if not wanted[n] or (n not in regarded and item.verdict != "holds"):
+            yield item.verdict
+        elif wanted[n][0] in regarded.get(n, ()):
+            yield "holds"
+        else:
+            # A denial also holds where she has another value, and she then has no attitude to it.
+            yield min(regarded[n]).id.lower() if n in regarded else "holds-other-value"
+
+
+def _verb(world: Inspection, expectation: Name) -> str:
+    attitudes = cast(list[Name], world.session.store.objects(expectation, O.attitude))
+    return attitudes[0].id.lower().removesuffix("s") if attitudes else "hold"
 
 
 def _bounds(world: Inspection, expectation: Name) -> tuple[int, int]:
@@ -85,6 +114,7 @@ _HAS = {
     "granted": "was granted it",
     "witnessed": "witnessed it",
     "missed": "missed it",
+    "inferred": "worked it out",
 }
 
 
@@ -120,15 +150,15 @@ def _words(world: Inspection) -> Iterator[Flaw]:
 
 
 def _problems(world: Inspection) -> Iterator[Flaw]:
-    session, program = world.session, own_rules.world_program(world.session)
-    if not program.defines(own("problem")):
+    session, compiled = world.session, own_rules.compiled(world.session)
+    if not compiled.program.defines(own("problem")):
         return
     reads = {
         used
-        for group in analysis.components(program.uses, [own("problem")])
+        for group in analysis.components(compiled.program.uses, [own("problem")])
         for name in group
         if name.startswith(own(""))
-        for used in program.uses.get(name, ())
+        for used in compiled.program.uses.get(name, ())
         if not used.startswith(own(""))
     }
     writes = [
@@ -138,14 +168,14 @@ def _problems(world: Inspection) -> Iterator[Flaw]:
     ticks |= {tick for (tick,) in world.rows("canon_tick")} | set(
         range(min(world.last_tick, _MOST_SILENT_TICKS) if "now" in reads else 0)
     )
-    if "now" in reads:
-        authored = (rule for rule in program.all_rules if rule.head.relation.startswith(own("")))
-        numbers = (n for rule in authored for n in constants((rule.head, *rule.body)) if isinstance(n, int) and n > 0)
-        ticks.update(n + step for n in numbers for step in (-1, 0, 1))
+    values = {value for rule in compiled.written for value in constants((rule.head, *rule.body))}
+    if "now" in reads or O.at in values:
+        ticks.update(n + step for n in values if isinstance(n, int) and n > 0 for step in (-1, 0, 1))
+    ticks.update(tick for (tick,) in world.rows("date"))
     seen = set()
     for tick in sorted(tick for tick in ticks if tick <= world.last_tick):
         try:
-            rows = session.solve_own(program, tick, own("problem"))
+            rows = session.solve_own(compiled.program, tick, own("problem"))
         except OmniaError as error:
             if error.code != "too-large":
                 raise
@@ -156,5 +186,6 @@ def _problems(world: Inspection) -> Iterator[Flaw]:
         seen.update(rows)
         for subject, message in sorted(found, key=lambda row: list(map(sort_key, row))):
             shown = spelt(subject) if isinstance(subject, Name) else plain(subject)
+            shown = world.quoted(cast(Name, subject)) if session.claim_terms.claim(subject) else shown
             problem = f"at tick {tick}, with {shown}: {plain(message).rstrip('.')}."
             yield Flaw("problem", world.where(subject), problem, "Mend the story, or the world's own `problem` rule.")

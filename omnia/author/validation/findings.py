@@ -71,7 +71,7 @@ def _ambiguous_orders(world: Inspection, source: "Source") -> Iterator[Flaw]:
     step_of |= {name.id: step for name, step in source.transitions.items()}
     pairs: list[tuple[Name, Name, str]] = [
         *((a, b, f"say different things of {spelt(s)} {spelt(p)}") for a, b, s, p in world.rows("rival_answers")),
-        *((a, b, f"differ in who perceives {spelt(b)}, because of {spelt(s)}") for a, b, s in world.rows("sways")),
+        *((a, b, f"differ in who perceives {spelt(b)}, because of {spelt(s)}") for a, b, s in world.rows("upstages")),
         *((a, b, f"both turn on {spelt(record)}") for a, b, record in world.rows("rival_marks")),
     ]
     candidates: list[tuple[int, int, str, Step, Step]] = []

@@ -18,7 +18,7 @@ from omnia.values import Name, Value
 WARNINGS = (
     *("unlearnable-secret", "spelt-out-name", "broken-mention", "label-tells-more"),
     *("unperceived-event", "unreached-place", "ambiguous-order"),
-    *("no-kind", "two-namespaces", "loose-name", "unasked-head", "stray-name", "bad-escape"),
+    *("no-kind", "two-namespaces", "loose-name", "unasked-head", "empty-class", "stray-name", "bad-escape"),
 )
 
 
@@ -85,8 +85,7 @@ class Inspection:
         return Location(self._paths.get(file) or file, line)
 
     def claim(self, node: Name) -> claims.Claim:
-        (claim,) = claims.load(self.session.store, [self.session.terms.code(node)]).values()
-        return claim
+        return cast(claims.Claim, self.session.claim_terms.claim(node))
 
     def quoted(self, node: Name) -> str:
         """A claim as the narrator reads it."""

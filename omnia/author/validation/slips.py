@@ -2,15 +2,15 @@
 
 import difflib
 import json
-from collections.abc import Collection, Iterator
-from functools import cache
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache, cached_property
+from typing import cast
 
 from omnia.author.validation.inspection import Flaw, Inspection
-from omnia.datalog.program import own
-from omnia.datalog.syntax import Atom, Compare, Const, Not, Rule, Term, Var, atoms, constants
+from omnia.datalog.syntax import BRACKETS, Atom, Compare, Const, Not, Rule, Term, Var, atoms, constants
 from omnia.errors import Location, brief, did_you_mean
-from omnia.graph.vocabulary import O, spelt
-from omnia.knowledge.core import own_rules, rulebook, wording
+from omnia.graph.vocabulary import O, spelt, word
+from omnia.knowledge.core import own_rules, patterns, rulebook, wording
 from omnia.knowledge.core.catalog import ENTITY, FIGURE, RECORD, with_article
 from omnia.values import PREFIXES, Name, Truth, Value, name_of, to_json
 
@@ -19,9 +19,17 @@ Sorts = tuple[str, ...]
 _PREDICATE, _TRUE = ("predicate",), ("true",)
 _VALUE = ("text", "number", "true", "false")
 _HELD = (*RECORD, "feeling")
+_CLAIM, _CLASS = ("claim",), ("term",)
 _ANY: Sorts = ()
 _TAKES: dict[Value, Sorts] = {O.Entity: ENTITY, O.Value: _VALUE, O.Nothing: _TRUE}
-_CALLED = {ENTITY: "an entity", _HELD: "a record", _VALUE: "a value", _TRUE: "true", ("false",): "false"}
+_CALLED = {
+    ENTITY: "an entity",
+    _HELD: "a record",
+    _CLASS: "a class",
+    _VALUE: "a value",
+    _TRUE: "true",
+    ("false",): "false",
+}
 
 # What an argument may be, by its name in a declaration. A claim's object is whatever its predicate takes.
 _SORTS: dict[str, Sorts] = {
@@ -30,7 +38,10 @@ _SORTS: dict[str, Sorts] = {
     **dict.fromkeys(("S", "Thing", "Entity"), ENTITY),
     **dict.fromkeys(("Listener", "Figure"), FIGURE),
     **dict.fromkeys(("From", "To"), (*FIGURE, "thing")),
-    **dict.fromkeys(("O", "Subject", "Message", "Text", "Claim", "Class", "Speaker"), _ANY),
+    **dict.fromkeys(("O", "Subject", "Message", "Text"), _ANY),
+    "Speaker": (*FIGURE, "thing", "event"),
+    "Claim": _CLAIM,
+    "Class": _CLASS,
     "P": _PREDICATE,
     "Record": _HELD,
 }
@@ -39,6 +50,8 @@ _PUBLIC = [rulebook.declared(*rulebook.CORE)[name] for name in rulebook.public()
 HEADS = {each.name: tuple(_SORTS[arg] for arg in each.args) for each in _OWN if each.is_("head")}
 # The graph's triples are not claims, so they may hold anything.
 GIVEN = {each.name: tuple(_SORTS[arg] for arg in each.args) for each in (*_PUBLIC, *_OWN) if not each.is_("head")}
+# An author may well leave out the prefix of a head of mind.
+_MEANINGFUL = {**{name: name for name in HEADS}, **{name.removeprefix("o:"): name for name in rulebook.public("drawn")}}
 _WITH_MENTIONS = [each.name for each in _OWN if each.is_("play") and each.args[-1] in ("Text", "Message")]
 # How like a meaningful head's name another must be: if its arguments would fit that head, and whatever they are.
 _NEAR, _VERY_NEAR = 0.75, 0.9
@@ -46,17 +59,30 @@ _NEAR, _VERY_NEAR = 0.75, 0.9
 
 def flaws(world: Inspection, flawed: Collection[str]) -> Iterator[Flaw]:
     """The ids in `flawed` have a finding of their own, and may be missing because of it."""
-    program = own_rules.world_program(world.session)
-    rules = [rule for rule in program.all_rules if rule.head.relation.startswith(own(""))]
-    checker = _Checker(world, {_relation(rule.head) for rule in rules}, flawed)
+    rules = own_rules.world_rules(world.session)
+    checker = _Checker(world, {rule.head.relation for rule in rules}.difference(rulebook.public()), flawed)
     read = {atom.relation for rule in rules for atom, _ in atoms(rule.body) if atom.relation != rule.head.relation}
     for rule in rules:
         yield from checker.arguments(rule)
+        yield from checker.empty_conditions(rule)
         yield from checker.head(rule, is_read=rule.head.relation in read)
 
 
-def _relation(atom: Atom) -> str:
-    return atom.relation.removeprefix(own(""))
+def _bracket(items: Sequence[Term]) -> tuple[tuple[Sorts, str], ...]:
+    """What each item of a bracket may be, and what to call its place."""
+    inner, keyword = (_CLAIM, "what is within it"), (_ANY, "a claim")
+    if items[0] == Const(O.not_):
+        return keyword, inner
+    if items[0] == Const(O.at):
+        return keyword, (("number",), "a date"), inner
+    if items[1] == Const(O.believes):
+        return (FIGURE, "a believer"), keyword, inner
+    return (ENTITY, "a claim's subject"), (_PREDICATE, "a claim's predicate"), (_ANY, "a claim's object")
+
+
+def _as_loose(flaw: Flaw) -> Flaw:
+    """A record may be written after the build, under an id that a rule waits for."""
+    return flaw._replace(code="loose-name") if flaw.code == "undeclared-name" else flaw
 
 
 def _called(sorts: Sorts) -> str:
@@ -74,15 +100,16 @@ class _Checker:
         self._ids = cache(lambda sorts: self._catalog.ids(sorts or (*ENTITY, *RECORD, "predicate", "guard")))
 
     def arguments(self, rule: Rule) -> Iterator[Flaw]:
-        wanted, clashes = self._variables(rule, self._signatures.get(_relation(rule.head), ()))
+        wanted, clashes = self._variables(rule, self._signatures.get(rule.head.relation, ()))
         yield from clashes
         unplaced = set(constants(rule.body))
         for atom in (rule.head, *(atom for atom, _ in atoms(rule.body))):
             where = self._where(rule, atom)
-            for term, sorts, role in self._positions(atom, self._signatures.get(_relation(atom), ())):
+            for term, sorts, role in self._positions(atom, self._signatures.get(atom.relation, ())):
                 if isinstance(term, Const):
                     unplaced.discard(term.value)
-                    yield from self._constant(term.value, sorts, role, where)
+                    found = self._constant(term.value, sorts, role, where)
+                    yield from map(_as_loose, found) if atom.relation == "o:happened" else found
         where = self._where(rule, rule.head)
         for test in (each for each in rule.body if isinstance(each, Compare) and each.operator in ("=", "!=")):
             for one, other in ((test.left, test.right), (test.right, test.left)):
@@ -90,22 +117,47 @@ class _Checker:
                     unplaced.discard(other.value)
                     yield from self._constant(other.value, wanted[one], f"what is compared with {one}", where)
         for value in unplaced:
-            yield from self._constant(value, _ANY, f"a rule for {_relation(rule.head)}", where)
-        text = rule.head.args[-1] if _relation(rule.head) in _WITH_MENTIONS and rule.head.args else None
+            yield from self._constant(value, _ANY, f"a rule for {rule.head.relation}", where)
+        text = rule.head.args[-1] if rule.head.relation in _WITH_MENTIONS and rule.head.args else None
         if isinstance(text, Const) and isinstance(text.value, str):
             for id_ in wording.mentioned_ids(text.value):
-                yield from self._constant(name_of(id_), ENTITY, f"a mention in {_relation(rule.head)}", where)
+                yield from self._constant(name_of(id_), ENTITY, f"a mention in {rule.head.relation}", where)
 
     def head(self, rule: Rule, *, is_read: bool) -> Iterator[Flaw]:
-        name, arity, where = _relation(rule.head), len(rule.head.args), self._where(rule, rule.head)
+        name, arity, where = rule.head.relation, len(rule.head.args), self._where(rule, rule.head)
         if name in HEADS and arity != len(HEADS[name]):
             problem = f"play asks {name} with {len(HEADS[name])} arguments, and this has {arity}."
             yield Flaw("unasked-head" if is_read else "bad-rule", where, problem, "Give it that many, or another name.")
-        elif name not in HEADS and not is_read:
-            for meant in difflib.get_close_matches(name, HEADS, 1, _NEAR):
-                if difflib.get_close_matches(name, [meant], 1, _VERY_NEAR) or self._would_fit(rule, HEADS[meant]):
+        elif name not in _MEANINGFUL.values() and not is_read:
+            for near in difflib.get_close_matches(name, _MEANINGFUL, 1, _NEAR):
+                meant = _MEANINGFUL[near]
+                signature = self._signatures[meant]
+                if difflib.get_close_matches(name, [near], 1, _VERY_NEAR) or self._would_fit(rule, signature):
                     problem = f"nothing reads {name}, and the engine never asks it."
                     yield Flaw("unasked-head", where, problem, f"Did you mean {meant}?")
+
+    def empty_conditions(self, rule: Rule) -> Iterator[Flaw]:
+        """Those that are well formed, and have no answer in this world whatever happens."""
+        claims = patterns.within(rule.body, rule.where.file)
+        for atom in (atom for atom, _ in atoms(rule.body) if atom.args):
+            last, where = atom.args[-1], self._where(rule, atom)
+            if atom.relation == "o:is_a" and isinstance(last, Const) and self._is_empty_class(last.value):
+                problem = f"no entity is of the class {_shown(last.value)}."
+                yield Flaw("empty-class", where, problem, f"Give it one, as in: :marta a {_shown(last.value)} .")
+            claim = claims.get(last) if atom.relation == "o:refutes" and isinstance(last, Var) else None
+            if claim and claim.at is None and isinstance(claim.predicate, Const):
+                predicate = self._catalog.entry(cast(Name, claim.predicate.value))
+                if predicate.values[O.changes] is Truth.TRUE:
+                    problem = f"{spelt(predicate.name)} changes, so nothing refutes a claim on it that has no date."
+                    yield Flaw("claim-misfit", where, problem, "Date it, as in ( o:at T ( … ) ).")
+
+    def _is_empty_class(self, value: Value) -> bool:
+        """Play may yet declare an entity of one of the vocabulary's kinds."""
+        return self._sort(value) == "term" and value not in {*map(word, ENTITY), *self._classes}
+
+    @cached_property
+    def _classes(self) -> set[Value]:
+        return {class_ for _, class_ in self._world.rows("o:is_a")}
 
     def _would_fit(self, rule: Rule, signature: tuple[Sorts, ...]) -> bool:
         if len(signature) != len(rule.head.args) or self._variables(rule, signature)[1]:
@@ -118,8 +170,11 @@ class _Checker:
     def _positions(self, atom: Atom, signature: tuple[Sorts, ...]) -> Iterator[tuple[Term, Sorts, str]]:
         """Each argument, the sorts that it may have, and what to call its place."""
         signature = signature if len(signature) == len(atom.args) else (_ANY,) * len(atom.args)
-        for n, (term, sorts) in enumerate(zip(atom.args, signature, strict=True)):
-            role = f"argument {n + 1} of {_relation(atom)}"
+        roles = tuple(f"argument {n} of {atom.relation}" for n, _ in enumerate(atom.args, 1))
+        if atom.relation in BRACKETS:
+            places = ((_CLAIM, "a bracket"), *_bracket(atom.args[1:]))[: len(atom.args)]
+            signature, roles = tuple(sorts for sorts, _ in places), tuple(role for _, role in places)
+        for n, (term, sorts, role) in enumerate(zip(atom.args, signature, roles, strict=True)):
             predicate = atom.args[n - 1] if n and signature[n - 1] == _PREDICATE else None
             if (
                 isinstance(predicate, Const)
@@ -135,12 +190,13 @@ class _Checker:
         wanted: dict[Var, Sorts] = {}
         clashes = []
         for atom in (*body, rule.head):
-            signature = head if atom is rule.head else self._signatures.get(_relation(atom), ())
+            signature = head if atom is rule.head else self._signatures.get(atom.relation, ())
             for term, sorts, role in self._positions(atom, signature):
                 if not sorts or not isinstance(term, Var):
                     continue
                 if not (both := tuple(each for each in wanted.get(term, sorts) if each in sorts)):
-                    problem = f"{term} is {_called(wanted[term])}, but {role} is {_called(sorts)}."
+                    what = "what is in brackets" if wanted[term] == _CLAIM and "#" in term.name else term
+                    problem = f"{what} is {_called(wanted[term])}, but {role} is {_called(sorts)}."
                     clashes.append(Flaw("wrong-kind", self._where(rule, atom), problem, "Check the arguments' order."))
                 elif atom is rule.head or atom in rule.body:
                     wanted[term] = both
@@ -153,6 +209,10 @@ class _Checker:
         written = value.id if isinstance(value, Name) else wording.plain(value)
         if sorts == _TRUE:
             remedy = "That predicate takes nothing. Write true, with `not` before the atom for what is not so."
+        elif sorts == _CLAIM:
+            remedy = "Spell it out, as in ( :subject :predicate )."
+        elif sorts == _CLASS:
+            remedy = "Name a class there, such as o:Agent."
         elif sorts and set(sorts) <= set(_VALUE):
             remedy = f'Write it as a "string": "{brief(written)}".' if "text" in sorts else "Write a plain number."
         else:
@@ -184,4 +244,4 @@ class _Checker:
         return "term" if value.text.startswith(tuple(PREFIXES.values())) or terms.is_stored(terms.code(value)) else None
 
     def _where(self, rule: Rule, atom: Atom) -> Location:
-        return self._world.located(rule.where.file, rule.where.line + atom.line - rule.head.line)
+        return self._world.located(rule.where.file, atom.line)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 
+from omnia.author.validation import findable
 from omnia.author.validation.inspection import Flaw, Inspection
 from omnia.graph.vocabulary import O, spelt
 from omnia.knowledge.core.wording import plain
@@ -47,7 +48,8 @@ def flaws(world: Inspection) -> Iterator[Flaw]:
             problem,
             "Add an o:Portal to it, or make it an o:Poi of another place.",
         )
-    for (fact,) in world.rows("unlearnable_secret"):
+    unlearnt = {fact for (fact,) in world.rows("unlearnable_secret")}
+    for fact in unlearnt - findable.among(world, unlearnt):
         problem = f"nobody ever learns {world.called(fact)} in this story."
         yield Flaw(
             "unlearnable-secret",

@@ -149,7 +149,7 @@ def _labels_that_tell_more(world: Inspection, entities: dict[Name, Entry]) -> It
 def _recounts(world: Inspection, event: Name, label: str, node: Name, names: set[tuple[Value, ...]]) -> bool:
     """Whether a label has a claim's subject, and its object or, with none, a word of its predicate."""
     claim, present = world.claim(node), words.words(_plain_words(label))
-    if claim.believers or (event, claim.subject) not in names:
+    if not claim.is_plain or (event, claim.subject) not in names:
         return False
     if isinstance(claim.object, Name):
         return (event, claim.object) in names

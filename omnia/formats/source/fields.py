@@ -62,7 +62,7 @@ PROPERTIES = {
     "telling": (*_STATEMENT, "from", "to", "intent", "source", "concluded", "attitude", "confidence"),
     "advance": ("tick", "write"),
     "transition": (*_ORDERED, "record", "to", "by", "holder", "until-seen", "provenance"),
-    "expectation": ("holder", "never", "ever", "always", "never-reads", "since", "until", "provenance"),
+    "expectation": ("holder", "never", "ever", "always", "never-reads", "attitude", "since", "until", "provenance"),
 }
 # These may be given as one list, whose order is kept.
 IN_ORDER = ("shows", "says", "lies")

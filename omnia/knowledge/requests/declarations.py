@@ -113,6 +113,8 @@ class Expectation(Shape):
     ever: list[ClaimField] = Field(default_factory=list)
     always: list[ClaimField] = Field(default_factory=list)
     never_reads: list[Text] = Field(default_factory=list)
+    # How she takes the claims. With none, she holds them in any way.
+    attitude: Literal["knows", "believes", "suspects", "doubts", "concludes"] | None = None
     since: Natural = 0
     until: Natural | None = None
     provenance: Json = None
@@ -120,6 +122,7 @@ class Expectation(Shape):
     @model_validator(mode="after")
     def _expects_something(self) -> Self:
         require(self.never or self.ever or self.always or self.never_reads, "give never, ever, always or never-reads")
+        require(not self.attitude or self.never or self.ever or self.always, "`attitude` is of a claim; give one")
         require(self.until is None or self.since <= self.until, "`since` is after `until`; swap them")
         return self
 

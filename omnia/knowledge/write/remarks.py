@@ -4,7 +4,7 @@ import json
 from typing import cast
 
 from omnia.errors import OmniaError, inside
-from omnia.graph.vocabulary import LABEL, NIL, TYPE, O, is_local
+from omnia.graph.vocabulary import LABEL, NIL, TYPE, O, is_local, word
 from omnia.knowledge.claims import digest
 from omnia.knowledge.core.catalog import ENTITY
 from omnia.knowledge.core.session import Session
@@ -35,11 +35,14 @@ def add(session: Session, draft: Draft, request: Declare) -> None:
 
 
 def _expectation(session: Session, draft: Draft, expectation: Expectation) -> None:
-    name = Name(f"{NAMESPACE}expectation:{digest(json.dumps(expectation.model_dump(exclude={'provenance'})))}")
+    # Stored worlds name one that has no attitude without that field.
+    content = expectation.model_dump(exclude={"provenance"} if expectation.attitude else {"provenance", "attitude"})
+    name = Name(f"{NAMESPACE}expectation:{digest(json.dumps(content))}")
     if session.store.objects(name, TYPE):
         return
     draft.add(name, TYPE, O.Expectation)
     draft.add(name, O.holder, session.catalog.agent(expectation.holder, "the holder"))
+    draft.add(name, O.attitude, word(expectation.attitude) if expectation.attitude else None)
     draft.add(name, O.since, expectation.since)
     draft.add(name, O.until, expectation.until)
     draft.provenance(name, expectation.provenance)

@@ -200,6 +200,7 @@ FORMS = {
         _many("never", "Never holds", "claim"),
         _many("ever", "Holds at some tick", "claim"),
         _many("always", "Always holds", "claim"),
+        _one("attitude", "In this way", "word", among=("Knows", "Believes", "Suspects", "Doubts", "Concludes")),
         _many("never-reads", "Never reads"),
         _one("since", "From tick", "number"),
         _one("until", "Until tick", "number"),
