@@ -1,7 +1,7 @@
 """Measure an extractor's precision and recall on labelled sentences.
 
-A claim is right only if its believers, subject, relation, object and sign all are. A value's letter case and leading
-article do not matter. A speech on which the model fails counts as one in which it found nothing.
+A claim is right only if its believers, date, subject, relation, object and sign all are. A value's letter case and
+leading article do not matter. A speech on which the model fails counts as one in which it found nothing.
 """
 
 import functools

@@ -78,7 +78,9 @@ def pressed(
 
 
 def changes(session: Session, claim: SpeltClaim) -> bool:
-    return session.catalog.entry(session.catalog.resolve(claim).predicate).values[O.changes] is Truth.TRUE
+    """What is said of one tick does not."""
+    predicate = session.catalog.entry(session.catalog.resolve(claim).predicate)
+    return claim.at is None and predicate.values[O.changes] is Truth.TRUE
 
 
 def of_lines(utterances: Sequence[Utterance]) -> Scores:
@@ -96,7 +98,7 @@ class _Latest:
         self._slots: dict[tuple[object, ...], dict[SpeltClaim, None]] = {}
 
     def _slot(self, agent: str, claim: SpeltClaim) -> dict[SpeltClaim, None]:
-        return self._slots.setdefault((agent, claim.believers, claim.subject, claim.predicate), {})
+        return self._slots.setdefault((agent, claim.believers, claim.at, claim.subject, claim.predicate), {})
 
     def note(self, agent: str, claim: SpeltClaim) -> None:
         self._slot(agent, claim).pop(claim, None)

@@ -144,7 +144,7 @@ def _viewpoint(session: Session, request: Question, question: str) -> Viewpoint:
     if helpless := rules.names(rules.solve(session, tick, "misfit", cued=speakers)[0]):
         problem = f"{helpless[0].id} cannot act at tick {tick}, so can neither ask nor answer."
         raise OmniaError("invalid", f"{problem} Name another character, or another tick.")
-    return Viewpoint(
+    point = Viewpoint(
         holder=request.holder,
         version=session.store.version.id,
         tick=tick,
@@ -156,6 +156,7 @@ def _viewpoint(session: Session, request: Question, question: str) -> Viewpoint:
         budget=request.budget,
         still_at=request.still_at,
     )
+    return viewpoint.with_past(session, point, [question])
 
 
 def _overheard(lines: Sequence[Overheard]) -> list[tuple[str, str]]:
@@ -205,7 +206,7 @@ def _record(session: Session, seen: Outlook, asker: str, question: str, said: li
         asker=[(name_of(asker),)],
     )
     recorded = []
-    for claim, source in dict.fromkeys(told for each in said for told in each.told if not lost[told.claim]):
+    for claim, source in dict.fromkeys(told[:2] for each in said for told in each.told if not lost[told.claim]):
         telling = {"from": point.holder, "to": asker, "tick": point.tick, "claim": session.catalog.spelt(claim)}
         manner = {"intent": "deceptive"} if source is None else {"source": source.id}
         recorded += transaction.as_step(session, Transmit.model_validate({**telling, **manner, **common}))

@@ -7,7 +7,7 @@ from omnia.graph.versions import Version
 from omnia.graph.vocabulary import O
 from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.session import Session
-from omnia.knowledge.requests.writes import Commit, Event
+from omnia.knowledge.requests.writes import Advance, Commit, Event
 from omnia.knowledge.write import transaction
 from omnia.values import Name, name_of
 
@@ -78,6 +78,12 @@ def _require_time(session: Session, second: int) -> None:
 
 def tick_at(session: Session, second: int) -> int:
     return second // calendar_of(session).tick_seconds
+
+
+def advance(session: Session, tick: int) -> None:
+    """As the tick moves, everyone reasons. Where nobody can, nothing need be written."""
+    if session.reasons and tick > session.store.version.last_tick:
+        transaction.as_step(session, Advance(tick=tick))
 
 
 def mark(session: Session, turn: int, actor: Name | None, second: int) -> None:

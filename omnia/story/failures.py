@@ -1,8 +1,10 @@
-"""When a loop of turns gives up on its models."""
+"""When a turn gives up, and when a loop of turns gives up on its models."""
 
 from omnia.errors import OmniaError
 
 _MOST = 5
+# A step that is refused with one of these is not at fault, so the whole turn fails: the file, or a runaway rule.
+FATAL = ("storage", "too-large")
 
 
 class Failures:

@@ -25,7 +25,7 @@ from omnia.story.results import Call, Turn, View
 from omnia.story.roles.actor import FIELDS, TURN
 from omnia.story.saves import Setup
 from omnia.story.turn import next_actor, propose, write
-from omnia.story.view import outlook, viewpoint
+from omnia.story.view import news, outlook, viewpoint
 from omnia.story.view.outlook import Outlook
 from omnia.values import Name, name_of
 from omnia.world import World, session_of
@@ -154,7 +154,7 @@ class Game:
             now = clock.now(session)
             mark = clock.mark_of(session, max(min(now.turn - 1 if since is None else since, now.turn), 0))
             reader = Reader(session, self._whose(holder).id, now.tick)
-            return viewpoint.news(reader, mark.order) if mark else []
+            return news.since(reader, mark.order) if mark else []
 
     def play(self, prose: str | None = None, *, actor: str | None = None) -> Turn:
         """Play one turn. With prose it is the player's, and without it a model acts whoever is next."""

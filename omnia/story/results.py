@@ -17,6 +17,8 @@ class Line(Reply):
     text: str
     kept: bool
     claims: list[Claimed] = Field(default_factory=list)
+    # Its claims about another time than now that could not be dated. Nobody gains them.
+    undated: list[list[Any]] = Field(default_factory=list)
 
 
 class Answer(Reply):

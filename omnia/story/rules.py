@@ -1,7 +1,7 @@
 """The rules of play, in rules/story/, on top of those of knowledge."""
 
 import functools
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import cast
 
 from omnia.datalog.program import Program
@@ -10,6 +10,7 @@ from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import own_rules, rulebook
 from omnia.knowledge.core.claim_rows import coded
 from omnia.knowledge.core.session import Session
+from omnia.knowledge.read.reader import Reader
 from omnia.values import Name, Truth, Value, from_json, sort_key
 
 Values = tuple[Value, ...]
@@ -29,6 +30,13 @@ def solve(session: Session, tick: int, *wanted: str, **given: Iterable[Values]) 
     """The rows of some relations, in values rather than codes."""
     rows = {name: coded(session, each) for name, each in given.items()}
     return [decoded(session, each) for each in session.solve_in(program(), tick, wanted, rows)]
+
+
+def solve_as(reader: Reader, wanted: tuple[str, ...], given: Mapping[str, Collection[Row]]) -> list[list[Row]]:
+    """The rows of some relations of one who speaks. Unlike her reader, she still holds what she guards."""
+    unseen = [(record,) for _, record in reader.screen.get("screened", ())]
+    rows = {**given, **reader.company, "out_of_prompt": unseen}
+    return reader.session.solve_in(program(), reader.tick, wanted, rows)
 
 
 def world_says(session: Session, tick: int, ruling: str, agent: Name, **scene: Iterable[Values]) -> list[Values]:

@@ -51,6 +51,15 @@ def is_wordy(action: str) -> bool:
     return bool(re.search(rf"\b{forms(f'{SPEAKING}|{WRITING}')}\b|[{QUOTE_MARKS}]", action, re.IGNORECASE))
 
 
+def is_stealthy(action: str) -> bool:
+    """Whether an action says that it is done so as not to be seen."""
+    ways = (
+        "secretly|in secret|covertly|stealthily|surreptitiously|furtively|unseen|unnoticed|unobserved|"
+        "without being (?:seen|noticed)|without (?:anyone|anybody) (?:seeing|noticing)|(?:nobody|no one) is looking"
+    )
+    return bool(re.search(rf"\b(?:{ways})\b", action, re.IGNORECASE))
+
+
 def in_third_person(action: str, prose: str = "") -> str:
     """From "I open my bag" to "opens their bag". A verb is a common one, or follows an "I" here or in the prose."""
     match = _OPENING.fullmatch(action)

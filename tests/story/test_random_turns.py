@@ -10,8 +10,9 @@ import pytest
 from omnia import Game
 from omnia.llm import Completion, ModelError
 from omnia.llm.mock import Mock
-from omnia.llm.mock.reading import block, question_of
-from tests.support.stages import claims, fact, house
+from omnia.llm.mock.reading import block
+from omnia.story.audit.prompts import audit
+from tests.support.stages import claims, dated, fact, house, scripted
 
 IN = "located-in"
 ROOM = ("bob", "cy", "dee", "clerk")
@@ -98,7 +99,7 @@ class Models:
         self.dice, self.mode, self.parts = dice, mode, []
 
     def complete(self, request):
-        text = question_of(request)
+        text = request.prompt
         if request.role == "actor":
             return Completion(f'"Well, {" ".join(re.findall("guardedword", text))}."')
         if request.role == "extractor":
@@ -186,3 +187,43 @@ def test_no_planted_word_or_name_reaches_the_wrong_person(seed, mode):
         assert "guardedword" not in view
     assert f"{name} is a spy.)" in views["bob"]
     assert not re.findall(rf"(?i).*(?:{STEMS.pattern}|Deirdre|masked|is a spy).*", views["cy"].replace(spoken, ""))
+
+
+MINDS = """
+    o:concludes(A, ( Who :is-spy )) :- o:holds(A, ( Who :owes _Word )).
+    o:concludes(A, ( Who :password Word )) :- o:holds(A, ( Who :owes Word )).
+    o:doubts(A, Who, Claim) :- o:heard(A, Who, Claim), o:heard(A, Who, Other), o:refutes(A, Other).
+    o:doubts(A, Who, Claim) :- o:lied(A, Claim), o:heard(A, Who, Claim).
+"""
+
+
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.thorough) for n in range(2, 8))])
+def test_where_minds_reason_nothing_guarded_or_covert_gets_out(seed):
+    """Ann guards a debt, and concludes from it. She lies, acts covertly, and as a model guesses at her own secret."""
+    dice, debt = random.Random(seed), ["cy", "owes", "guardedword"]
+    guard = {"id": "shame", "holder": "ann", "keeps": [debt]}
+    hers = {"kind": "holding", "holder": "ann", "claim": debt}
+    with house(hers, fact("cy", IN, "hall"), fact("dee", IN, "hall"), guards=[guard], rules=MINDS) as world:
+        planted, lies = {}, []
+        for n in range(8):
+            move = dice.choice(["covert", "alibi", "guess"]) if n > 2 else ["covert", "alibi", "guess"][n]
+            word, noticing = "".join(dice.sample(dice.choice(LETTERS), 7)), dice.sample(["bob", "cy", "dee"], n % 3)
+            ruling = {"success": True, "covert": True, "noticed_by": noticing, "seconds": 3600}
+            guess = dice.choice(["Cy is a spy.", "Cy is not a spy.", "Cy has the password guardedword."])
+            game = Game(world, provider=scripted(architect=[ruling], actor=[f'"{guess}"', "(Hm.)", "(Hm.)"]))
+            if move == "covert":
+                game.play(f"*fiddles with {word}*", actor="ann")
+                planted[word] = noticing
+            elif move == "alibi":
+                place = dice.choice(["hall", "attic"])
+                game.play(f'"I was in the {place} an hour ago."', actor="ann")
+                lies += [dated(game.tick - 1, "ann", IN, place)] * (place != "hall")
+            else:
+                assert not game.play(actor="ann").lines[0].kept
+        assert {repr(row["C"]) for row in world.query(goal="o:lied(:ann, C)").rows} == set(map(repr, lies))
+        assert {row["A"] for row in world.query(goal="o:doubts(A, :ann, _)").rows} == set(ROOM[:3] * bool(lies))
+        for who in ROOM[:3]:
+            read = " ".join([game.view(who).text, *game.news(who, since=0)]).lower()
+            assert {word for word in planted if word in read} == {word for word in planted if who in planted[word]}
+            assert not re.search("guardedword|spy", read)
+        assert [each.fault for each in audit(world._session) if each.fault or each.is_weak] == []

@@ -5,7 +5,7 @@ import pytest
 import omnia
 from omnia import Game, OmniaError
 from omnia.story.turn import script
-from tests.support.stages import PLANTED, attempt, canon, claims, delta, denial, fact, house, prompts, scripted
+from tests.support.stages import PLANTED, attempt, canon, claims, dated, delta, denial, fact, house, prompts, scripted
 
 IN, OPEN = "located-in", "is-open"
 HOLDING = {"kind": "holding", "holder": "ann"}
@@ -416,3 +416,234 @@ def test_gossip_is_real_tellings_of_what_is_news():
         told = world.query(goal="transmitted(From, :dee, _T), triple(_T, o:source, Source)").rows
         assert told == [{"From": "cy", "Source": "news"}]
         assert not list(Game(world).calls())
+
+
+def _evening(*before, **declared):
+    """It is 01:00. Ann was in the study with Cy at 22:00, and in the hall with Bob before and since."""
+    world = house(*before, **declared)
+    moves = (2, "study"), (3, "hall")
+    for tick, place in moves:
+        event = {"id": f"to-{place}", "at": place, "label": f"A bell rings in {{:{place}}}."}
+        world.commit(tick=tick, event=event, records=[fact("ann", IN, place)])
+    world.commit(tick=5, event={"id": "late"})
+    return world
+
+
+def _told(world):
+    """What Dee has been told, with how."""
+    goal = "transmitted(:ann, :dee, _T), triple(_T, o:intent, I), triple(_T, o:claim, C), o:said(:ann, C)"
+    rows = world.query(goal=goal).rows
+    return [(row["I"].lower().rpartition(":")[2], row["C"]) for row in rows]
+
+
+def _keeps(*claim, **fields):
+    return {"guards": [{"id": "hush", "holder": "ann", "keeps": list(claim), **fields}]}
+
+
+IN_THE_STUDY = dated(2, "ann", IN, "study")
+KEPT = _keeps(IN_THE_STUDY)
+# What she says, more of the world, and what the asker is told: None if the line is cut.
+OF_THE_PAST = {
+    "what she saw": ("At ten Cy was in the study.", {}, [("honest", dated(2, "cy", IN, "study"))]),
+    "a false alibi": ("I was in the hall at ten.", {}, [("deceptive", dated(2, "ann", IN, "hall"))]),
+    "what she did not see": ("Cy was in the study at nine.", {}, None),
+    "a span": ("I was in the study tonight.", {}, [("honest", IN_THE_STUDY)]),
+    "a lie about a span": ("I was in the attic tonight.", {}, [("deceptive", dated(3, "ann", IN, "attic"))]),
+    "a guess about a span": ("Cy was in the attic tonight.", {}, None),
+    "no date": ("I was in the study.", {}, []),
+    "no date, and no way to know": ("Cy was in the attic.", {}, None),
+    "a kept tick": ("I was in the study at ten.", KEPT, None),
+    "a span with a kept tick": ("I was in the study tonight.", KEPT, None),
+    "no date, and kept": ("I was in the study.", KEPT, None),
+    "kept, though she lacks it": ("I was in the attic at ten.", _keeps(dated(2, "ann", IN, "attic")), None),
+    "her story of a span": (
+        "Cy was in the attic tonight.",
+        _keeps(pretends=[dated(1, "cy", IN, "attic")]),
+        [("deceptive", dated(1, "cy", IN, "attic"))],
+    ),
+}
+
+
+def _answer(world, line, question="Well?"):
+    answer = omnia.ask(world, question, holder="ann", from_="dee", provider=scripted(actor=[line, "So.", "So."]))
+    return _told(world) if answer.lines[0].kept else None
+
+
+@pytest.mark.parametrize("name", OF_THE_PAST)
+def test_what_is_said_of_the_past(name):
+    line, declared, told = OF_THE_PAST[name]
+    with _evening(**declared) as world:
+        assert _answer(world, line) == told
+
+
+def test_a_span_is_put_at_the_tick_of_what_she_was_told_or_has_said():
+    with _evening() as world:
+        world.transmit(tick=5, from_="bob", to="ann", intent="deceptive", claim=dated(1, "cy", IN, "attic"))
+        world.transmit(tick=5, from_="ann", to="bob", intent="deceptive", claim=dated(1, "gem", IN, "attic"))
+        assert sorted(_answer(world, "Cy was in the attic tonight. The gem was in the attic tonight.")) == [
+            ("deceptive", dated(1, "gem", IN, "attic")),
+            ("honest", dated(1, "cy", IN, "attic")),
+        ]
+
+
+def test_a_span_is_put_at_a_tick_of_which_she_saw_it():
+    with house() as world:
+        for tick, place in ((1, "study"), (2, "hall")):
+            world.commit(tick=tick, records=[fact("ann", IN, place)])
+        world.commit(tick=5, event={"id": "late"})
+        assert _answer(world, "Cy was in the study tonight.") == [("honest", dated(1, "cy", IN, "study"))]
+
+
+def test_what_she_saw_in_passing_may_be_said_and_gives_no_claim():
+    with _evening() as world:
+        world.commit(tick=5, records=[{**HOLDING, "claim": ["gem", IN, "attic"]}])
+        world.commit(tick=6, event={"id": "later"})
+        assert _answer(world, "The gem was in the attic at one.") == []
+    with house() as world:
+        for place in ("nook", "hall"):
+            world.commit(tick=1, records=[fact("lamp", IN, place)])
+        world.commit(tick=2, records=[fact("lamp", IN, "study")])
+        assert _answer(world, "The lamp was at the nook.") == []
+
+
+def test_what_she_knows_only_by_a_guarded_event_is_not_said_of_the_past():
+    with _evening(**_keeps()) as world:
+        sight = {"id": "sight", "at": "hall", "shows": [["gem", IN, "vault"]], "guards": ["hush"]}
+        world.commit(tick=5, event=sight)
+        assert _answer(world, "The gem was in the vault at one.") is None
+
+
+def test_a_kept_tick_is_kept_of_her_guise_too():
+    with _evening(fact("ann", "appears-as", "monk"), **_keeps(dated(2, "ann", IN, "attic"))) as world:
+        assert _answer(world, "The monk was in the attic at ten.") is None
+
+
+@pytest.mark.parametrize("how", ["saw", "was there", "forgot", "missed"])
+def test_an_event_is_a_date_only_to_one_who_saw_it(how):
+    with _evening() as world:
+        ambush = {"id": "ambush", "at": "hall", "label": "An ambush.", "noticed_by": ["dee"] * (how in "saw forgot")}
+        memory = {"kind": "holding", "holder": "dee", "via": "witnessed", "text": "Shots."}
+        world.commit(tick=5, event=ambush, records=[memory] * (how == "was there"))
+        if how == "forgot":
+            world.transition(tick=5, record="ambush", holder="dee", to="forgotten")
+        told = [("honest", dated(5, "bob", IN, "hall"))] * (how in ("saw", "was there"))
+        assert _answer(world, "Bob was in the hall during the ambush.") == told
+
+
+def _recalled(world):
+    model = scripted(actor=["Hm."])
+    omnia.ask(world, "Where was Cy at ten?", holder="ann", provider=model)
+    return [line for line in model.requests[0].prompt.splitlines() if "at 22:00" in line]
+
+
+def test_a_witness_recalls_the_tick_that_she_is_asked_about():
+    cy = "- You know that at 22:00 on 1 June, Cy was in the study."
+    with _evening() as world:
+        assert _recalled(world)[:2] == [cy.replace("Cy", "Ann"), cy]
+    with _evening(**_keeps(dated(2, "door", OPEN), dated(2, "gem", IN, "study"))) as world:
+        assert _recalled(world) == [cy.replace("Cy", "Ann"), cy]
+    for kept in (dated(2, "ann", IN, "attic"), ["ann", IN, "study"]):
+        with _evening(**_keeps(kept)) as world:
+            assert _recalled(world) == []
+
+
+SPY = ["bob", "is-spy"]
+NOT_HER_OWN_LIE = "o:doubts(A, Who, Claim) :- o:lied(A, Claim), o:heard(A, Who, Claim)."
+SUSPICION = 'o:concludes(A, ( Who :is-spy )) :- o:holds(A, ( Who :owes "gold" )).'
+DEBT = {"kind": "holding", "claim": ["bob", "owes", "gold"]}
+# What she says, more of the world, and whether the event has it as a lie.
+LIES = {
+    "the truth": ("Bob is a spy.", [{**HOLDING, "claim": SPY}], {}, False),
+    "the opposite": ("Bob is a spy.", [{**HOLDING, "claim": ["not", SPY]}], {}, True),
+    "another value": ("Bob is in the attic.", [], {}, True),
+    "her cover": ("Bob is a spy.", [], _keeps(pretends=[SPY]), True),
+    "a guess": ("Bob is a spy.", [], {"rules": "uncut(:ann)."}, False),
+}
+
+
+@pytest.mark.parametrize("name", LIES)
+def test_what_is_a_lie(name):
+    line, before, declared, is_lie = LIES[name]
+    with house(*before, **declared) as world:
+        Game(world, provider=scripted(actor=[f'"{line}"'])).play(actor="ann")
+        assert len(world.query(goal="o:said(:ann, C)").rows) == 1
+        assert len(world.query(goal="o:lied(:ann, C)").rows) == is_lie
+
+
+@pytest.mark.parametrize("comes_back", [False, True])
+def test_a_liar_may_repeat_her_lie(comes_back):
+    with house(rules=NOT_HER_OWN_LIE) as world:
+        world.transmit(tick=0, id="lie", from_="ann", to="bob", intent="deceptive", claim=SPY)
+        if comes_back:
+            world.transmit(tick=0, from_="bob", to="ann", source="lie")
+        turn = Game(world, provider=scripted(actor=['"Bob is a spy."'])).play(actor="ann")
+        assert world.query(goal="triple(Event, o:lies, _)").rows == [{"Event": turn.beats[0].record}]
+        assert _answer(world, "Bob is a spy.") == [("deceptive", SPY)]
+
+
+def test_a_conclusion_is_said_honestly_unless_it_rests_on_what_she_guards():
+    with house({**DEBT, "holder": "ann"}, rules=SUSPICION) as world:
+        assert _answer(world, "Bob is a spy.") == [("honest", SPY)]
+        (source,) = world.query(goal="triple(_, o:source, _S), triple(_S, o:concluded-by, A)").rows
+        assert source == {"A": "ann"}
+    with house({**DEBT, "holder": "ann"}, rules=SUSPICION, **_keeps(DEBT["claim"])) as world:
+        assert [_answer(world, line) for line in ("Bob is a spy.", "Bob is not a spy.")] == [None, None]
+
+
+CYS = {**DEBT, "holder": "cy"}
+# What Cy has, more of the world, and what he then tells Dee.
+RUMOURS = {
+    "a conclusion": ([CYS], {}, [SPY, DEBT["claim"]]),
+    "from what is classified": ([{**CYS, "classification": "spoiler"}], {}, []),
+    "from what he guards": ([CYS], {"guards": [{"id": "hush", "holder": "cy", "keeps": [DEBT["claim"]]}]}, []),
+    "whereabouts, if dated": (
+        [{**CYS, "claim": each} for each in (dated(0, "bob", IN, "vault"), ["bob", IN, "vault"], ["panel", OPEN])],
+        {},
+        [dated(0, "bob", IN, "vault")],
+    ),
+}
+
+
+def _gossiped(world):
+    _idle(world, 6)
+    goal = "transmitted(:cy, :dee, _T), triple(_T, o:claim, C), o:said(:cy, C), triple(_T, o:order, N)"
+    rows = world.query(goal=goal).rows
+    return [row["C"] for row in sorted(rows, key=lambda row: row["N"])]
+
+
+@pytest.mark.parametrize("name", RUMOURS)
+def test_what_is_gossiped_where_minds_reason(name):
+    before, declared, told = RUMOURS[name]
+    with house(*before, fact("dee", IN, "study"), rules=f"{SUSPICION} discreet(:dee).", **declared) as world:
+        assert _gossiped(world) == told
+
+
+def test_what_she_doubts_is_not_gossiped():
+    rules = "o:doubts(A, :bob, Claim) :- o:heard(A, :bob, Claim). discreet(:dee)."
+    with house(fact("dee", IN, "study"), rules=rules) as world:
+        for teller, claim in (("bob", SPY), ("ann", DEBT["claim"])):
+            world.transmit(tick=0, from_=teller, to="cy", intent="deceptive", claim=claim)
+        assert _gossiped(world) == [DEBT["claim"]]
+
+
+HALL = [fact("cy", IN, "hall"), fact("dee", IN, "hall")]
+# The deed, what the Architect sets and whom it says notices, Facts beforehand, and who sees it besides her.
+STEALTH = {
+    "nobody": ("takes the lamp", [("lamp", IN, "ann")], [], [], ""),
+    "a watcher": ("takes the lamp", [("lamp", IN, "ann")], ["cy", "ann", "nobody"], [], "cy"),
+    "one who is away or blind": ("nods", [], ["cy", "dee"], [fact("cy", IN, "study"), fact("dee", "is-blind")], ""),
+    "one in a guise": ("nods", [], ["monk"], [fact("dee", "appears-as", "monk")], "dee"),
+    "whom she hands it": ("passes the lamp", [("lamp", IN, "bob")], [], [], "bob"),
+    "whom she changes": ("sets Bob alight", [("bob", "is-lit")], [], [], "bob"),
+    "whom she finds": ("opens the box", [("box", OPEN)], [], [fact("bob", IN, "box")], "bob"),
+    "a failure": ("takes the gem", [("gem", IN, "ann")], ["cy"], [], "cy"),
+}
+
+
+@pytest.mark.parametrize("name", STEALTH)
+def test_who_notices_a_covert_deed(name):
+    prose, sets, noticed_by, before, noticing = STEALTH[name]
+    with house(*HALL, *before) as world:
+        turn, news = attempt(world, prose, *(delta(*each) for each in sets), covert=True, noticed_by=noticed_by)
+        assert turn.beats[0].success == (name != "a failure") and news.startswith("Ann ")
+        assert " ".join(each for each in ("bob", "cy", "dee") if Game(world).news(each)) == noticing

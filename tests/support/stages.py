@@ -99,6 +99,10 @@ def claims(*found):
     return {"claims": [{"sentence": n, **delta(*claim)} for n, *claim in found]}
 
 
+def dated(tick, *claim):
+    return ["at", tick, list(claim)]
+
+
 def scripted(**replies):
     return Scripted(replies, otherwise=Mock())
 

@@ -97,6 +97,11 @@ class Calendar(NamedTuple):
         return day, next(part for end, part in _PARTS if since_dawn < end)
 
 
+def seconds_in(unit: str) -> int:
+    """0 if it is no unit of time."""
+    return _UNITS.get(unit, 0)
+
+
 def calendar_of(session: Session) -> Calendar:
     return session.from_declarations(_declared)
 

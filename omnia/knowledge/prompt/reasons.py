@@ -66,7 +66,7 @@ class Reasons:
         """A sentence on a claim of the record that she doubts, by default its only one."""
         claim = claim or next(each for its, each in self._speakers if its == record)
         speaker = self._speakers[record, claim]
-        whose: Passage = ["You doubt ", *_word_of(self._reader, speaker), " on this"]
+        whose: Passage = ["You doubt ", *word_of(self._reader, speaker), " on this"]
         ground = self._grounds.of_doubt(speaker, claim.held_by(self._reader.name)) if in_full else None
         because = self._because(ground, but=record)
         return [*whose, *([", because ", *because] if because else []), "."]
@@ -130,8 +130,8 @@ def regarded(reader: Reader) -> tuple[list[Name], list[Name]]:
 def regard_of(reader: Reader) -> list[str]:
     """A line for each of those."""
     doubted, trusted = regarded(reader)
-    lines: list[Passage] = [["You have reason to doubt ", *_word_of(reader, each), "."] for each in doubted]
-    lines += (["You trust ", *_word_of(reader, each), "."] for each in trusted if each not in doubted)
+    lines: list[Passage] = [["You have reason to doubt ", *word_of(reader, each), "."] for each in doubted]
+    lines += (["You trust ", *word_of(reader, each), "."] for each in trusted if each not in doubted)
     return sorted(reader.render(lines))
 
 
@@ -141,7 +141,7 @@ def _is_entity(reader: Reader, speaker: Name) -> bool:
     return entry is not None and entry.sort in ENTITY
 
 
-def _word_of(reader: Reader, speaker: Name) -> Passage:
+def word_of(reader: Reader, speaker: Name) -> Passage:
     return ["the word of ", speaker] if _is_entity(reader, speaker) else ["that voice"]
 
 

@@ -75,7 +75,7 @@ class Reader:
         self.screen["excludes"] = self.asking(session.terms.codes(exclude).values())
         # What she comes to by reasoning again under the screen, if that keeps anything from her.
         self.thoughts_screened: Thoughts | None = None
-        if exclude or "closed_guard" in self.company:
+        if exclude or barred or "closed_guard" in self.company:
             self._screen_out([*barred])
 
     def _screen_out(self, barred: list[int]) -> None:

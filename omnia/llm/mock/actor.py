@@ -6,11 +6,14 @@ from collections.abc import Callable
 
 from omnia.llm.mock.reading import block, field, given, listed, stems
 from omnia.llm.model import Request
+from omnia.text import time_words
 
-_KNOWN = ("You know:", "You remember:", "You were told:", "You believe:", "You suspect:")
+_KNOWN = ("You know:", "You remember:", "You were told:", "You have concluded:", "You believe:", "You suspect:")
 _DATE = re.compile(r"\A\(([^()]*(?:ago|morning|afternoon|evening|night|today|now))\) ")
 _SPEECH = re.compile(r"(.+?) (?:says|whispers|shouts)(?: to (.+?))?[:.] “(.*?)”")
-_NOTE = re.compile(r" \((?:That is: |You (?:saw|heard|said) that )(.*?)\)(?= \(|\Z)| \(You (?:are|only|hold) .*?\)")
+_NOTE = re.compile(
+    r" \((?:That is: |You (?:saw|heard|said) that )(.*?)\)(?= \(|\Z)| \((?:You (?:are|only|hold)|Because) .*?\)"
+)
 _PASSING = re.compile(
     r"\((?:moments|a few minutes|a little while) ago\)|You (?:thought|heard|glimpsed|cannot|find)|said to"
     r"| (?:searches|examines|comes in|goes through|takes|puts down|opens|tries|leaves)\b"
@@ -75,12 +78,27 @@ class _Mind:
         if re.search(r"your name|who are you", question, re.IGNORECASE):
             return f"My name is {self._name}." if self._name[:1].isupper() else "I would rather not say."
         wanted = stems(question)
+        if recalled := self._then(question):
+            return recalled
         lines = [*self._tellable(), *block(self._text, "In view now:")]
         ranked = sorted(lines, key=lambda line: -len(wanted & stems(line)))
         if fitting := [said for line in ranked[:2] if wanted & stems(line) and (said := self._in_her_words(line))]:
             return " ".join(dict.fromkeys(fitting))
         is_open = not wanted or re.search(r"\bnews\b|\bbrings\b|what happened|\bremember\b", question, re.IGNORECASE)
         return (is_open and self._news()) or self._dice.choice(_IGNORANCE)
+
+    def _then(self, question: str) -> str:
+        """What she knows of the time that she is asked about."""
+        notes = block(self._text, "On your mind:")
+        known = [line.removeprefix("You know that ") for line in notes if line.startswith("You know that ")]
+        if not known or not time_words.spots(question):
+            return ""
+        hers = stems(self._name)
+        wanted = (stems(question) - hers) | (hers if re.search(r"\bwere you\b", question, re.IGNORECASE) else set())
+        best = max(known, key=lambda line: (len(wanted & stems(line.partition(", ")[2])), -known.index(line)))
+        if not wanted & stems(best.partition(", ")[2]):
+            return ""
+        return self._in_her_words(best.replace(f", {self._name} was ", ", I was "))
 
     def _news(self) -> str:
         unsaid = [

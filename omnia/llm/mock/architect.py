@@ -60,6 +60,7 @@ def reply(request: Request) -> str:
         "sets": sets or [],
         "shows": shows[:8],
     }
+    verdict["covert"] = english.is_stealthy(plain) or bool(re.search(r"\bquietly\b", plain, re.IGNORECASE))
     return json.dumps(verdict | {"reads": reads, "seconds": _seconds(verb, plain)}, ensure_ascii=False)
 
 

@@ -7,16 +7,20 @@ from typing import Any, NamedTuple
 
 from omnia.llm.mock.reading import entries, given, spots, stem, stems
 from omnia.llm.model import Request
+from omnia.text import tenses, time_words
 
 _DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n['’]t\b", re.IGNORECASE)
 _NAMING = re.compile(
     r"(?:name is|name's|by the name|(?:am|is|are) (?:not )?called|call me) (?:not )?([^.,!;]+)", re.IGNORECASE
 )
 _VALUE = re.compile(r"\W*(?:(?:of|with|on|by|as|in|at|to|for|an?|the) )*([^.,!;]+)")
-_PLACING = re.compile(r"\b(?:is|am|are|lies)(?: not|n['’]t)? (?:in|at|inside) |\bcarr(?:y|ies) ", re.IGNORECASE)
+_PLACING = re.compile(
+    r"\b(?:is|am|are|lies|was|were)(?: not| never|n['’]t)? (?:in|at|inside) |\bcarr(?:y|ies|ied) ", re.IGNORECASE
+)
+_SIGHTING = re.compile(r"\bsaw .+? (?=(in|at) )")
 _STATES = {
-    "is-open": (r"\bis (?:not )?(open|(?:closed|shut))\b", "open"),
-    "is-asleep": (r"\b(?:is|am) (?:not )?(asleep|awake)\b", "asleep"),
+    "is-open": (r"\b(?:is|was) (?:not )?(open|(?:closed|shut))\b", "open"),
+    "is-asleep": (r"\b(?:is|am|was) (?:not )?(asleep|awake)\b", "asleep"),
 }
 
 
@@ -35,12 +39,31 @@ def reply(request: Request) -> str:
         me, you = speaker, listener if listener in names else None
         if answer := re.match(r"(yes|aye|no)\b[,.!]", sentence, re.IGNORECASE):
             asked = given(request, "question").rpartition("“")[2].rstrip("”")
-            for claim in _claims(asked, relations, _spots(asked, names, you, me)) if "?" in asked else ():
+            # "Were you in the hall?" is read as "you were in the hall".
+            asked = re.sub(r"\A(Was|Were) (.+?) (?=in |at |asleep|open)", r"\2 was ", asked)
+            for claim in _dated(asked, relations, names, you, me) if "?" in asked else ():
                 claims.append({"sentence": int(number), **claim, "denied": answer[1].lower() == "no"})
         if not sentence.rstrip("\"'”’").endswith("?"):
-            found = _claims(sentence, relations, _spots(sentence, names, me, you))
+            found = _dated(sentence, relations, names, me, you)
             claims += [{"sentence": int(number), **claim} for claim in found]
     return json.dumps({"claims": claims}, ensure_ascii=False)
+
+
+def _dated(
+    sentence: str, relations: list[str], names: list[str], me: str | None, you: str | None
+) -> list[dict[str, Any]]:
+    """The words of time are quoted, and are no part of a claim."""
+    times = time_words.spots(sentence) if tenses.of(sentence) == "past" else []
+    when = sentence[times[0][0] : times[0][1]] if times else None
+    timeless = sentence
+    for start, end in times:
+        timeless = f"{timeless[:start]}{' ' * (end - start)}{timeless[end:]}"
+    timeless = " ".join(timeless.split())
+    found = list(_claims(timeless, relations, _spots(timeless, names, me, you)))
+    # A relation may have such words of its own.
+    if times and not found:
+        found = list(_claims(sentence, relations, _spots(sentence, names, me, you)))
+    return [each | {"when": when} if when else each for each in found]
 
 
 def _spots(sentence: str, names: list[str], me: str | None, you: str | None) -> list[_Spot]:
@@ -82,7 +105,8 @@ def _span(relation: str, pattern: str, sentence: str) -> tuple[int, int, bool, s
         match = _NAMING.search(sentence)
         return match and (match.start(), match.start(1), False, match[1].strip())
     if relation == "located-in":
-        match = _PLACING.search(sentence)
+        if (match := _PLACING.search(sentence)) is None and (seen := _SIGHTING.search(sentence)):
+            return seen.end(), seen.end(1), False, None
         return match and (match.start(), match.end(), False, None)
     if relation in _STATES:
         match = re.search(_STATES[relation][0], sentence)

@@ -14,6 +14,7 @@ from omnia.knowledge.read.reader import Reader
 from omnia.memory import affect, dossier
 from omnia.story import rules
 from omnia.story.prose import naming
+from omnia.story.view import past
 from omnia.story.view.surroundings import Surroundings
 from omnia.story.view.viewpoint import Viewpoint, codes_of
 from omnia.text import words
@@ -78,7 +79,7 @@ def _sources(reader: Reader, point: Viewpoint, records: Sequence[str]) -> list[s
         return found
     here = Surroundings(reader)
     found += [*persona_of(reader).splitlines(), *(line.text for line in covers_of(reader))]
-    found += [*_thoughts(reader, point, here), *regard_of(reader)]
+    found += [*_thoughts(reader, point, here), *regard_of(reader), *past.recalled(reader, point.then, point.topic)]
     return [*found, *_surroundings(reader, point, here, "\n".join(found))]
 
 

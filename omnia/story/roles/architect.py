@@ -17,6 +17,7 @@ from omnia.story.roles.extractor import Scalar
 from omnia.story.roles.vocabulary import lexicon_of
 from omnia.story.rules import Values
 from omnia.story.view.outlook import Outlook
+from omnia.text import english
 from omnia.values import Name, Truth, Value, sort_key, to_json
 
 TEMPLATE = """\
@@ -28,9 +29,10 @@ located-in. To open a door set is-open, and to close it deny that.
 - "shows": which of the findable truths she finds, if she looks where they are.
 - "reads": the documents that she reads.
 - "seconds": how long it takes.
+- "covert": whether she does it so as not to be seen. If so, "noticed_by" lists those who see it all the same.
 Name everything by its id. Reply with JSON only: {"reason": TEXT, "success": true or false, "sets": [{"subject": ID, \
 "relation": RELATION, "object": OBJECT or null, "denied": true or false}], \
-"shows": [the same], "reads": [ID], "seconds": NUMBER}
+"shows": [the same], "reads": [ID], "seconds": NUMBER, "covert": true or false, "noticed_by": [ID]}
 ---
 Relations that can be set:
 $relations
@@ -65,6 +67,8 @@ class Verdict(BaseModel):
     shows: list[Delta] = Field(default_factory=list, max_length=_MOST_DELTAS)
     reads: list[str] = Field(default_factory=list, max_length=_MOST_DELTAS)
     seconds: int = Field(5, ge=0)
+    covert: bool | None = None
+    noticed_by: list[str] = Field(default_factory=list, max_length=_MOST_DELTAS)
 
 
 class Attempt(NamedTuple):
@@ -82,6 +86,8 @@ class Ruling(NamedTuple):
     shows: list[Claim]
     reads: list[str]
     seconds: int
+    is_covert: bool
+    noticed_by: list[str]
 
 
 def rule_on(session: Session, journal: Journal, outlook: Outlook, action: Attempt, earlier: list[Attempt]) -> Ruling:
@@ -96,7 +102,10 @@ def rule_on(session: Session, journal: Journal, outlook: Outlook, action: Attemp
         claims_of([*verdict.sets, *verdict.shows])
 
     verdict = journal.typed("architect", TEMPLATE, fields, Verdict, check=check, choices=choices)
-    return Ruling(verdict.success, claims_of(verdict.sets), claims_of(verdict.shows), verdict.reads, verdict.seconds)
+    # A template may not ask whether it is covert.
+    is_covert = english.is_stealthy(action.text) if verdict.covert is None else verdict.covert
+    sets, shows = claims_of(verdict.sets), claims_of(verdict.shows)
+    return Ruling(verdict.success, sets, shows, verdict.reads, verdict.seconds, is_covert, verdict.noticed_by)
 
 
 def _resolved(session: Session, delta: Delta) -> Claim:

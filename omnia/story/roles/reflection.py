@@ -17,6 +17,7 @@ from omnia.llm import ModelError
 from omnia.memory import affect, archive
 from omnia.memory.moments import MOMENTS
 from omnia.story.call_log import Journal
+from omnia.story.failures import FATAL
 from omnia.story.view import outlook
 from omnia.story.view.outlook import Outlook
 from omnia.story.view.viewpoint import codes_of, ids_of
@@ -69,7 +70,7 @@ class Reflection:
             try:
                 transaction.as_step(self._session, Commit(tick=tick, records=[record]))
             except OmniaError as error:
-                if error.code == "storage":
+                if error.code in FATAL:
                     raise
                 self._notes.append(f"not kept: {error.message}")
         return self._notes

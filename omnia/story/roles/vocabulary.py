@@ -13,7 +13,7 @@ from omnia.values import Name, Value
 
 _TAKES: dict[Value, str] = {O.Entity: " (OBJECT is a name)", O.Value: " (OBJECT is a word or a number)", O.Nothing: ""}
 _BUILT_IN = {
-    O.located_in: "SUBJECT is now in OBJECT, or is now carried by OBJECT.",
+    O.located_in: "SUBJECT is in OBJECT, or is carried by OBJECT.",
     O.is_called: "SUBJECT goes by the name OBJECT.",
 }
 # A word that so many names share tells none of them apart.
@@ -24,6 +24,8 @@ class Relation(NamedTuple):
     name: Name
     takes: Value
     line: str
+    # Its own words, without its subject and object.
+    reads: str
 
 
 class Lexicon(NamedTuple):
@@ -61,7 +63,8 @@ def _declared(session: Session) -> Lexicon:
         made = f"{{s}} {wording.predicate_words(session, name)}{'' if takes == O.Nothing else ' {o}'}."
         template = " ".join(str(_BUILT_IN.get(name) or entry.values.get(O.reads, made)).split())
         sentence = template.replace("{s}", "SUBJECT").replace("{o}", "OBJECT")
-        relations[name.id] = Relation(name, takes, f"- {name.id}: {sentence}{_TAKES[takes]}")
+        reads = "carries" if name == O.located_in else template.replace("{s}", "").replace("{o}", "")
+        relations[name.id] = Relation(name, takes, f"- {name.id}: {sentence}{_TAKES[takes]}", reads)
     entities = catalog.entries(name for sort in ENTITY for name in store.subjects(TYPE, word(sort)))
     by_word: dict[str, list[Name]] = {}
     for name, entry in sorted(entities.items()):

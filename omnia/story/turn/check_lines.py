@@ -1,6 +1,7 @@
 """Check what she says, sentence by sentence, and cut what she cannot say."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple, cast
 
 from omnia.datalog.sources import Row
@@ -8,14 +9,18 @@ from omnia.graph.vocabulary import O
 from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import claim_rows, own_rules, wording
 from omnia.knowledge.core.session import Session
+from omnia.knowledge.read.reader import Reader
 from omnia.llm import ModelError
 from omnia.story import rules
 from omnia.story.call_log import Journal, OutOfCallsError
 from omnia.story.prose import naming
+from omnia.story.prose.times import Span
 from omnia.story.results import Claimed, Line
 from omnia.story.roles import extractor
 from omnia.story.roles.actor import ANSWER
 from omnia.story.turn import hearers, intents
+from omnia.story.turn.dating import Dating, When
+from omnia.story.view import past
 from omnia.story.view.outlook import Outlook
 from omnia.text import sentences, words
 from omnia.values import Name, Value
@@ -24,6 +29,8 @@ from omnia.values import Name, Value
 _AGAIN = "Part of your answer went beyond what you can say, and nobody heard it. "
 _MOST_RETRIES = 2
 MOST_SENTENCES = 40
+# At which one claim about the past is tried.
+_MOST_TICKS = 24
 SILENCE = "…"
 
 
@@ -31,8 +38,10 @@ class Told(NamedTuple):
     """A claim that her hearers may take from a line."""
 
     claim: Claim
-    # The record on which she says it. With none, it is a lie.
+    # The record on which she says it, if she has one.
     source: Name | None
+    is_lie: bool
+    when: When | None
 
 
 class Said(NamedTuple):
@@ -93,18 +102,29 @@ class Voice:
         except OutOfCallsError:
             return [Said(Line(text=sentence, kept=not self._cuts), []) for sentence in spoken]
         with session.reading(outlook.viewpoint.version):
-            claims = [[self._respelt(claim) for claim in each.claims] for each in found]
-            judged = iter(self._judge([claim for each in claims for claim in each]))
-            return [
-                self._said(sentence, [next(judged) for _ in each.claims], each.is_stray)
-                for sentence, each in zip(spoken, found, strict=True)
+            dating = Dating(self._reader, outlook.viewpoint.second, self._question, spoken)
+            spoken_claims = [
+                list(dict.fromkeys((self._respelt(claim), dating.of(n, claim, when)) for claim, when in each.claims))
+                for n, each in enumerate(found)
             ]
+            judged = iter(self._judge([claim for each in spoken_claims for claim in each]))
+            return [
+                self._said(sentence, [next(judged) for _ in claims], each.is_stray)
+                for sentence, claims, each in zip(spoken, spoken_claims, found, strict=True)
+            ]
+
+    @cached_property
+    def _reader(self) -> Reader:
+        """Needs a read of her version."""
+        return self._outlook.viewpoint.reader(self._session)
 
     def _said(self, sentence: str, judged: list["_Judged"], is_stray: bool) -> Said:
         kept = not self._cuts or not (is_stray or any(each.is_cut for each in judged))
         told = [each.told for each in judged if kept and each.told and self._is_worded(each.told.claim, sentence)]
         worded = [each._replace(claim=hearers.as_worded(self._outlook, each.claim, sentence)) for each in told]
-        return Said(Line(text=sentence, kept=kept, claims=[each.claimed for each in judged]), worded)
+        claims = [each.claimed for each in judged if not each.is_undated]
+        undated = [each.claimed.claim for each in judged if each.is_undated]
+        return Said(Line(text=sentence, kept=kept, claims=claims, undated=undated), worded)
 
     def _is_worded(self, claim: Claim, sentence: str) -> bool:
         """A hearer gets no value that he did not hear. A number may have been spelt out."""
@@ -131,32 +151,54 @@ class Voice:
         same = (value for value in values if said and naming.keywords(wording.plain(value)) == said)
         return claim._replace(object=next(same, claim.object))
 
-    def _judge(self, claims: list[Claim]) -> list["_Judged"]:
-        if not claims:
+    def _judge(self, spoken: list[tuple[Claim, When | None]]) -> list["_Judged"]:
+        """One about the past is tried at several ticks, and taken at the likeliest that the rules favour."""
+        if not spoken:
             return []
         session, outlook = self._session, self._outlook
-        asked = [(outlook.agent, claim) for claim in claims]
-        familiar: list[Row] = [(n,) for n, claim in enumerate(claims) if self._is_her_name_for(claim)]
-        given = {**claim_rows.rows_of(session, asked), **outlook.company, "familiar": familiar}
-        wanted = "verdict", "judgement", "leak", "cut", "untold", "ground"
-        rows = session.solve_in(rules.program(), outlook.viewpoint.tick, wanted, given)
+        claims, tries, given = self._tries(spoken)
+        given |= claim_rows.rows_of(session, [(outlook.agent, claim) for claim in claims])
+        given["familiar"] = [(n,) for n, claim in enumerate(claims) if self._is_her_name_for(claim)]
+        given["viewer"] = [(self._reader.code,)]
+        wanted = "verdict", "judgement", "ground", "leak", "cut", "untold", "untruthful", "meant"
+        rows = rules.solve_as(self._reader, wanted, given)
         verdicts, canon = (claim_rows.words(session, each) for each in rows[:2])
-        leaks, cut, untold = ({item for (item,) in each} for each in rows[2:5])
-        grounds = sorted(cast(list[tuple[int, int, Name]], rules.decoded(session, rows[5])), reverse=True)
+        grounds = sorted(cast(list[tuple[int, int, Name]], rules.decoded(session, rows[2])), reverse=True)
         sources = {item: record for item, _, record in grounds}
+        leaks, cut, untold, lies, meant = ({item for (item,) in each} for each in rows[3:])
         judged = []
-        for n, claim in enumerate(claims):
+        for (claim, when), items in zip(spoken, tries, strict=True):
+            n = min(items, key=lambda item: (item in cut, item in untold, item not in meant))
+            is_undated = when is not None and when.span is None
             fields = {"verdict": verdicts[n], "canon": canon[n], "leak": n in leaks}
-            claimed = Claimed.model_validate({"claim": session.catalog.spelt(claim), **fields})
-            told = None if n in untold else Told(claim, sources.get(n))
-            judged.append(_Judged(claimed, told, n in cut))
+            spelt = session.catalog.spelt(claim if is_undated else claims[n])
+            told = None if n in untold else Told(claims[n], sources.get(n), n in lies, when)
+            judged.append(_Judged(Claimed.model_validate({"claim": spelt, **fields}), told, n in cut, is_undated))
         return judged
+
+    def _tries(self, spoken: list[tuple[Claim, When | None]]) -> tuple[list[Claim], list[range], dict[str, list[Row]]]:
+        """The items to put to her, those of each claim, and the rows that say how they were dated."""
+        now, claims, tries = self._outlook.viewpoint.tick, list[Claim](), list[range]()
+        given: dict[str, list[Row]] = {"tried": [], "undated": []}
+        for n, (claim, when) in enumerate(spoken):
+            start = len(claims)
+            if when is None:
+                claims.append(claim)
+            else:
+                span = when.span or Span(0, now, now)
+                ticks = past.turning_points(self._reader, span, claim, _MOST_TICKS)
+                claims += (claim._replace(at=tick) for tick in ticks)
+                given["tried"] += ((item, n, span.first, span.last) for item in range(start, len(claims)))
+                given["undated"] += ((item,) for item in range(start, len(claims)) if when.span is None)
+            tries.append(range(start, len(claims)))
+        return claims, tries, given
 
 
 class _Judged(NamedTuple):
     claimed: Claimed
     told: Told | None
     is_cut: bool
+    is_undated: bool
 
 
 def is_in(value: Value, text: str) -> bool:
@@ -168,4 +210,4 @@ def text_of(said: Sequence[Said]) -> str:
 
 
 def lines_of(said: Sequence[Said]) -> list[hearers.Line]:
-    return [(each.line.text, [told.claim for told in each.told]) for each in said if each.line.kept]
+    return [(each.line.text, [(told.claim, told.when) for told in each.told]) for each in said if each.line.kept]

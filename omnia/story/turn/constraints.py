@@ -1,7 +1,7 @@
 """Hold a ruling to the constraints, which are rules. What the actor reads of a failure is worded here."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
 from omnia.graph.vocabulary import O
@@ -47,6 +47,9 @@ class Outcome(NamedTuple):
     reason: str
     # For the log.
     notes: list[str]
+    is_covert: bool = False
+    # Those who see it although it is covert.
+    noticed_by: Sequence[Name] = ()
 
 
 def failure(reason: str, notes: list[str]) -> Outcome:
@@ -81,10 +84,12 @@ def settle(session: Session, tick: int, outlook: Outlook, action: Attempt, rulin
         for (why,) in rules.world_says(session, tick, "forbidden", agent, **scene)
     ]
 
+    noticed_by = _noticing(session, tick, given, ruling) if ruling.is_covert else []
     if not ruling.success or violations or forbidden:
         notes = [f"constraint: {why} ({cast(Name, what).id})" for what, why in violations]
         notes = [*sorted(notes), *(f"constraint: {why}" for why in forbidden)]
-        return failure(next(iter(forbidden), "") or _reason(outlook, violations), notes)
+        failed = failure(next(iter(forbidden), "") or _reason(outlook, violations), notes)
+        return failed._replace(is_covert=ruling.is_covert, noticed_by=noticed_by)
     finds = [claim for claim in ruling.shows if rules.row_of(claim) in revealed]
     notes = [f"not shown: {session.catalog.spelt(claim)}" for claim in ruling.shows if claim not in finds]
     reads = [each for each in rules.names(legible) if each.id in ruling.reads]
@@ -107,7 +112,14 @@ def settle(session: Session, tick: int, outlook: Outlook, action: Attempt, rulin
         next(iter(rules.names(through)), None),
         "",
         notes,
+        ruling.is_covert,
+        noticed_by,
     )
+
+
+def _noticing(session: Session, tick: int, given: Mapping[str, list[Values]], ruling: Ruling) -> list[Name]:
+    watchful = [(name_of(id_),) for id_ in ruling.noticed_by]
+    return rules.names(rules.solve(session, tick, "catches_her", watchful=watchful, **given)[0])
 
 
 def _is_worded(claim: Claim, action: Attempt) -> bool:

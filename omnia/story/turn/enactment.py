@@ -13,6 +13,7 @@ from omnia.knowledge.read.reader import Reader
 from omnia.knowledge.requests.writes import Commit, Event, Fact, Holding, Perusal
 from omnia.knowledge.write import transaction
 from omnia.story import clock, rules
+from omnia.story.failures import FATAL
 from omnia.story.prose import naming
 from omnia.story.results import Beat
 from omnia.story.roles.architect import Attempt, Ruling
@@ -72,13 +73,17 @@ class Enactment:
         label = f"{self._me} {_VERBS[intent.volume]}{whom}{end}"
         speech = f"“{wording.escaped(words)}”"
         lost = self._lost(said, intent, place)
+        lies = {told.claim for each in said for told in each.told if told.is_lie}
+        # An event puts its lies last. One that came before a truth is in `says` too, or the order would give it away.
+        says = list(lost)[: max((n + 1 for n, each in enumerate(lost) if each not in lies), default=0)]
         addressed = [guises.wearer_of(self._session, each.id, self._now.tick) for each in to]
         id_ = self._happen(
             place,
             label if is_exposed else f"Someone out of sight {_VERBS[intent.volume]}{end}",
             type="dialogue",
             speech=speech,
-            says=self._spelt(lost),
+            says=self._spelt(says),
+            lies=self._spelt(each for each in lost if each in lies),
             lost_on=[{"agent": on.id, "claim": self._spelt([each])[0]} for each in lost for on in sorted(lost[each])],
             volume=intent.volume,
             to=addressed,
@@ -117,15 +122,12 @@ class Enactment:
         try:
             self._do(action, outcome, *stand, ruling.seconds)
         except OmniaError as error:
-            if error.code == "storage":
+            if error.code in FATAL:
                 raise
             # The world refused the changes. Its words tell of canon, so they are not for her.
-            self._do(
-                action,
-                constraints.failure(constraints.NO_WAY, [f"constraint: {error.message}"]),
-                *stand,
-                ruling.seconds,
-            )
+            failed = constraints.failure(constraints.NO_WAY, [f"constraint: {error.message}"])
+            failed = failed._replace(is_covert=outcome.is_covert, noticed_by=outcome.noticed_by)
+            self._do(action, failed, *stand, ruling.seconds)
 
     def _do(self, action: Attempt, outcome: constraints.Outcome, place: Name, is_exposed: bool, seconds: int) -> None:
         self.notes += outcome.notes
@@ -135,15 +137,17 @@ class Enactment:
         is_seen = is_exposed or goes_to is not None
         changes = [*outcome.unearthed, *outcome.sets]
         facts, ids = [self._fact(claim) for claim in changes], []
+        stealth: dict[str, Any] = {"covert": outcome.is_covert, "noticed_by": [each.id for each in outcome.noticed_by]}
         if is_seen:
             fields = {
+                **stealth,
                 "shows": self._as_they_seem(claim for claim in changes if constraints.is_public(self._session, claim)),
                 "participants": [each.id for each in outcome.handled],
                 "guards": self._outlook.open_guards if english.is_wordy(deed) else [],
             }
             ids.append(self._happen(place, label, facts, type="action", is_noisy=bool(facts), **fields))
         elif facts:
-            ids.append(self._happen(place, "Something stirs, out of sight.", facts, type="action"))
+            ids.append(self._happen(place, "Something stirs, out of sight.", facts, type="action", **stealth))
         own = label * (not is_seen), outcome.reason, _ONLY_A_DAY * (seconds > DAY)
         memories = [self._memory(text) for text in own if text]
         memories += [
@@ -157,10 +161,11 @@ class Enactment:
             transaction.as_step(self._session, reading)
         self._beat("action", f"{label} {outcome.reason}".strip(), ids[0], outcome.success)
         self._elapsed += min(seconds, DAY)
-        self._shown = action.named if is_seen else self._shown
+        self._shown = action.named if is_seen and not outcome.is_covert else self._shown
         if outcome.through is not None and goes_to is not None:
             self._has_left = True
-            self._happen(goes_to, f"{self._me} comes in by {naming.mention(outcome.through)}.", type="arrival")
+            arrival = f"{self._me} comes in by {naming.mention(outcome.through)}."
+            self._happen(goes_to, arrival, type="arrival", covert=outcome.is_covert)
 
     def _is_for_others(self) -> bool:
         """A guard opened to those whom she has left is not open to those whom she has come to."""

@@ -13,7 +13,7 @@ from omnia.values import Name, name_of
 
 def leave(session: Session, tick: int, second: int, event: Event, *, is_noisy: bool) -> None:
     """A deed that changes nothing, such as a shrug, is not noticed from afar."""
-    is_spoken = event.speech is not None or bool(event.says)
+    is_spoken = event.speech is not None or bool(event.says or event.lies)
     if event.at is None or not (is_spoken or is_noisy):
         return
     sensed, placed = rules.solve(session, tick, "inkling", "can_place", happening=[(name_of(event.id),)])

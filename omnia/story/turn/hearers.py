@@ -12,6 +12,7 @@ from omnia.story import rules
 from omnia.story.prose import naming
 from omnia.story.prose.naming import Spelling
 from omnia.story.rules import Values
+from omnia.story.turn.dating import When
 from omnia.story.view.outlook import Outlook
 from omnia.text import words
 from omnia.values import Name
@@ -40,7 +41,7 @@ _IT = _any_word(
 _HERE = _any_word("here this hier ici aqui qui здесь 여기\\w*", "ここ 这里 這裡")
 _INTRODUCES = r"\b(?:this is|that is|meet|present|introduce) "
 
-Line = tuple[str, Sequence[Claim]]
+Line = tuple[str, Sequence[tuple[Claim, When | None]]]
 
 
 def as_worded(outlook: Outlook, claim: Claim, sentence: str) -> Claim:
@@ -69,7 +70,7 @@ def lost(
     **audience: Collection[Values],
 ) -> dict[Claim, set[Name]]:
     """Each claim of a speech, with the hearers on whom it is lost. The question comes with its event, if it has one."""
-    items = [(n, claim) for n, (_, claims) in enumerate(lines) for claim in claims]
+    items = [(n, claim) for n, (_, claims) in enumerate(lines) for claim, _ in claims]
     if not items:
         return {}
     given: dict[str, list[Values]] = {name: list(rows) for name, rows in audience.items()}
@@ -80,6 +81,11 @@ def lost(
     for item, (n, claim) in enumerate(items):
         for relation, *row in (row for entity in _entities(claim) for row in speech.reference(n, claim, entity)):
             given.setdefault(cast(str, relation), []).append((item, *row))
+    for item, (claim, when) in enumerate(each for _, claims in lines for each in claims):
+        events = when.span.events if when and when.span else ()
+        given.setdefault("dated_by", []).extend((item, event) for then, event in events if then == claim.at)
+        if when and when.is_asked and question[1]:
+            given.setdefault("leans_on", []).append((item, question[1]))
     (rows,) = rules.solve(session, tick, "lost_on", **given)
     found: dict[Claim, set[Name]] = {}
     for item, (_, claim) in enumerate(items):

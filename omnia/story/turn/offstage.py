@@ -6,10 +6,8 @@ from itertools import islice
 from typing import cast
 
 from omnia.datalog.sources import Row
-from omnia.graph.vocabulary import O
 from omnia.knowledge import claims
-from omnia.knowledge.claims import Claim
-from omnia.knowledge.core import claim_rows, own_rules
+from omnia.knowledge.core import own_rules
 from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.guises import worn
 from omnia.knowledge.core.session import Session
@@ -81,14 +79,14 @@ def _gossip(session: Session, now: Now, away: dict[Name, Name]) -> None:
         return
     hearer = company[(lap + place) % len(company)]
     recent = list(islice(shelves.shelved(reader, shelves.STORY, reader.admit, _MOST_RECALLED), _MOST_RECALLED))
-    chain = claim_rows.chain_cells(session, [Claim((hearer,), hearer, O.is_open, 0, True)])
+    recent = [*_conclusions(reader), *recent]
     given: dict[str, Collection[Row]] = {
         "asked": reader.asking(recent),
         "viewer": [(reader.code,)],
-        "link": chain,
-        **reader.company,
+        "confidant": [(session.terms.code(hearer),)],
+        "makes_chains": [()],
     }
-    (rows,) = session.solve_in(rules.program(), now.tick, ("gossip_candidate",), given)
+    (rows,) = rules.solve_as(reader, ("gossip_candidate",), given)
     if not rows:
         return
     loaded = claims.load(session.store, {claim for _, claim in rows})
@@ -103,3 +101,13 @@ def _gossip(session: Session, now: Now, away: dict[Name, Name]) -> None:
         "source": cast(Name, session.terms.value(record)).id,
     }
     transaction.as_step(session, Transmit.model_validate(telling))
+
+
+def _conclusions(reader: Reader) -> list[int]:
+    """Those that she would draw without all that she guards or has in confidence, the latest first."""
+    if not (reader.thoughts and reader.thoughts.conclusions):
+        return []
+    (confided,) = rules.solve_as(reader, ("confided",), {"viewer": [(reader.code,)]})
+    discreet = Reader(reader.session, reader.name.id, reader.tick, [], barred=[record for (record,) in confided])
+    latest = sorted(reader.thoughts.conclusions.values(), key=lambda each: -each.order)
+    return discreet.admit([each.record for each in latest])[:_MOST_RECALLED]

@@ -13,7 +13,8 @@ from omnia.knowledge.read.reader import Reader
 from omnia.knowledge.requests.replies import Reply
 from omnia.knowledge.requests.writes import Commit, Fact, Step, Transmit
 from omnia.knowledge.write import transaction
-from omnia.story import rules
+from omnia.story import clock, rules
+from omnia.story.failures import FATAL
 from omnia.story.results import Beat
 from omnia.story.turn import faint_events
 from omnia.values import Name, name_of
@@ -49,11 +50,12 @@ def run(session: Session, cues: Sequence[Cue], after: int, until: int) -> tuple[
     beats, notes = [], []
     for cue in (each for each in cues if after < tick_of(each) <= until):
         tick, request = tick_of(cue), cue.request
+        clock.advance(session, tick)
         try:
             _require_fit(session, cue)
             ids = transaction.as_step(session, request)
         except OmniaError as error:
-            if error.code == "storage":
+            if error.code in FATAL:
                 raise
             notes.append(f"skipped {cue.name}: {error.message}")
             continue
@@ -75,7 +77,8 @@ def _require_fit(session: Session, cue: Cue) -> None:
     if isinstance(request, Transmit):
         cast_in = [(request.from_, "world"), (request.to, "world")]
     elif isinstance(request, Commit) and request.event and request.event.actor and request.event.at:
-        actor, claims = request.event.actor, (each.claim for each in request.records if isinstance(each, Fact))
+        actor, facts = request.event.actor, (each.claim for each in request.records if isinstance(each, Fact))
+        claims = [*request.event.sets, *request.event.does, *facts]
         # A step that brings its own actor on needs her nowhere in particular.
         enters = any(claim and claim[1:4] == (actor, "located-in", request.event.at) for claim in claims)
         cast_in = [(actor, "world" if enters else request.event.at)]

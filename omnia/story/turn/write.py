@@ -30,6 +30,7 @@ def enact(
     enactment.drop(*proposal.dropped)
     after = clock.Now(now.turn + 1, clock.tick_at(session, enactment.ends), enactment.ends)
     scripted, skipped = script.run(session, cues, last.tick if last else now.tick, after.tick)
+    clock.advance(session, after.tick)
     offstage.live(session, after, outlook.agent, player)
     clock.mark(session, after.turn, outlook.agent, after.second)
     return after, [*enactment.beats, *scripted], [*proposal.notes, *enactment.notes, *skipped]

@@ -21,6 +21,7 @@ from omnia.story import rules
 from omnia.story.prose import naming
 from omnia.story.prose.frames import Speakers
 from omnia.story.results import View
+from omnia.story.view import past
 from omnia.story.view.surroundings import HEADINGS, Surroundings, fitted
 from omnia.story.view.viewpoint import Viewpoint, codes_of, ids_of
 from omnia.text import words
@@ -187,6 +188,7 @@ def _occasion(reader: Reader, point: Viewpoint, here: Surroundings) -> Occasion:
     others = sorted(others, key=lambda each: (-point.topic.rfind(names[each]), names[each]))
     notes = [
         *_motives(reader, point),
+        *past.recalled(reader, point.then, point.topic),
         affect.mood(reader, point.topic, near).text,
         *(dossier.brief(reader, each.id) for each in others[:_MOST_DOSSIERS]),
     ]

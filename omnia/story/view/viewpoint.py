@@ -7,21 +7,22 @@ from typing import cast
 from pydantic import Field
 
 from omnia.errors import OmniaError
-from omnia.graph.vocabulary import O
+from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.session import Session
-from omnia.knowledge.prompt.layout import lead_in
 from omnia.knowledge.read import shelves
 from omnia.knowledge.read.reader import Reader, Reading
 from omnia.knowledge.requests.replies import Reply
 from omnia.llm import ModelError, Models
 from omnia.memory.service import meanings
 from omnia.story import clock
+from omnia.story.view import past
 from omnia.story.view.surroundings import Surroundings
+from omnia.text import time_words
 from omnia.values import Name, name_of
 
 BUDGET = 1500
 _LEAST_BUDGET = 100
-_MOST_IN_A_MOMENT = 24
+MOST_IN_A_MOMENT = 24
 _LONGEST_TOPIC = 1000
 
 
@@ -44,9 +45,13 @@ class Viewpoint(Reply):
     focus: list[str] = Field(default_factory=list)
     # She has only what is still hers at this later tick.
     still_at: int | None = None
+    # The past ticks that the topic is about, the likeliest first.
+    then: list[int] = Field(default_factory=list)
 
     def on(self, records: list[str]) -> "Viewpoint":
-        return self.model_copy(update={"focus": records, "topic": "", "earlier": "", "moment": [], "near": {}})
+        return self.model_copy(
+            update={"focus": records, "topic": "", "earlier": "", "moment": [], "near": {}, "then": []}
+        )
 
     def reader(self, session: Session) -> Reader:
         shown = [name_of(id_) for id_ in self.shown]
@@ -68,7 +73,16 @@ def at_her_turn(session: Session, agent: Name, budget: int, *, guarded: bool) ->
     start = clock.mark_of(session, last.turn - 1 if last else 0)
     moment = since(point.reader(session), start.order) if start else {}
     topic = " ".join(reading.text for reading in list(moment.values())[-3:])[-_LONGEST_TOPIC:]
-    return point.model_copy(update={"topic": topic, "moment": ids_of(session, moment)})
+    heard = [reading.text for reading in list(moment.values())[-3:] if "sound" in reading.parts]
+    return with_past(session, point.model_copy(update={"topic": topic, "moment": ids_of(session, moment)}), heard)
+
+
+def with_past(session: Session, point: Viewpoint, texts: Sequence[str]) -> Viewpoint:
+    """Add the ticks that the last of these texts to tell a time is about."""
+    unit = calendar_of(session).unit
+    if (time := next(filter(None, (time_words.read(text, unit) for text in reversed(texts))), None)) is None:
+        return point
+    return point.model_copy(update={"then": past.asked_about(point.reader(session), time, point.second)})
 
 
 def with_meaning(session: Session, models: Models, point: Viewpoint) -> Viewpoint:
@@ -88,24 +102,13 @@ def with_meaning(session: Session, models: Models, point: Viewpoint) -> Viewpoin
 
 def since(reader: Reader, order: int) -> dict[int, Reading]:
     """What has reached her after that order, oldest first. Only her available records count towards the limit."""
-    pages = shelves.pages(reader, shelves.STORY, 2 * _MOST_IN_A_MOMENT)
+    pages = shelves.pages(reader, shelves.STORY, 2 * MOST_IN_A_MOMENT)
     fresh = takewhile(lambda row: row[1] > order, (row for page in pages for row in page))
     found: dict[int, Reading] = {}
-    while len(found) < _MOST_IN_A_MOMENT and (page := [row[-1] for row in islice(fresh, _MOST_IN_A_MOMENT)]):
+    while len(found) < MOST_IN_A_MOMENT and (page := [row[-1] for row in islice(fresh, MOST_IN_A_MOMENT)]):
         readings, _ = reader.read(set(page))
         found |= {record: readings[record] for record in page if record in readings}
-    return dict(reversed(list(found.items())[:_MOST_IN_A_MOMENT]))
-
-
-def news(reader: Reader, order: int) -> list[str]:
-    """What has reached her after that order, as her player reads it. She needs no word of her own coming in."""
-    found = since(reader, order)
-    fields = reader.session.store.describe(found, O.type, O.actor)
-    return [
-        f"{lead_in(reading.parts)}{reading.text}"
-        for record, reading in found.items()
-        if fields[record] != {O.type: "arrival", O.actor: reader.name}
-    ]
+    return dict(reversed(list(found.items())[:MOST_IN_A_MOMENT]))
 
 
 def ids_of(session: Session, records: Iterable[int]) -> list[str]:
