@@ -35,7 +35,6 @@ The relations are {", ".join(rulebook.public())}, and the world's own."""
 
 _INERT = re.compile(r'"(?:[^"\\\n]|\\.)*"|<[A-Za-z][\w+.-]*:[^\s<>]*>|%[^\n]*')
 _TYPED = "input"
-_CLASSES = "o:is_a(_, X), not triple(_, o:level, X), not triple(X, rdf:type, _)"
 
 
 class _Entry(NamedTuple):
@@ -120,8 +119,8 @@ class Conversation:
         if not self._words:
             sorts = (*ENTITY, "predicate", *RECORD)
             ids = (id_ for sort in sorts for id_ in self._column(f"triple(X, rdf:type, o:{sort.capitalize()})"))
-            self._words = {f":{id_}" for id_ in ids if re.fullmatch(r"[\w.-]+", id_)}
-            self._words.update(f":{id_}" for id_ in self._column(_CLASSES) if re.fullmatch(r"[\w.-]+", id_))
+            classes = set(self._column("o:is_a(_, X)")).difference(vocabulary.terms())
+            self._words = {f":{id_}" for id_ in (*ids, *classes) if re.fullmatch(r"[\w.-]+", id_)}
             self._words.update(f"o:{name}(" for name in rulebook.public() if ":" not in name)
             self._words.update(f"o:{term}" for term in (*vocabulary.terms(), *BUILT_IN_IDS))
         relations = self._built_in.union(*(entry.heads for entry in self._entries))

@@ -72,12 +72,17 @@ def _hints(session: Session, asked: Sequence[Rule], *, has_rows: bool) -> list[s
     """A goal with rows may use `=` to make a value up, so then only the arguments of relations count."""
     rules = [*world_rules(session), *asked]
     made = {word for rule in rules for word in _words(rule.head.args)}
-    stated = (atom for rule in asked for atom, _ in atoms(rule.body) if atom.relation not in (*BRACKETS, "o:happened"))
-    terms = [arg for atom in stated for arg in atom.args]
+    stated = (atom for rule in asked for atom, _ in atoms(rule.body) if atom.relation != "o:happened")
+    # The names in a claim have been checked, and its values have not.
+    terms = [arg for atom in stated for arg in atom.args if atom.relation not in BRACKETS or _is_string(arg)]
     if not has_rows:
         tests = (each for rule in asked for each in rule.body if isinstance(each, Compare) and each.operator == "=")
         terms += [side for each in tests for side in (each.left, each.right)]
     return hints.of_world(session, _words(terms), made)
+
+
+def _is_string(term: Term) -> bool:
+    return isinstance(term, Const) and isinstance(term.value, str)
 
 
 def _words(terms: Iterable[Term]) -> list[hints.Word]:

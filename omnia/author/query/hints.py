@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from omnia.errors import brief
 from omnia.graph import schema, vocabulary
 from omnia.graph.store import Triple
-from omnia.graph.vocabulary import LABEL, TYPE, O
+from omnia.graph.vocabulary import LABEL, SUBCLASS_OF, TYPE, O
 from omnia.knowledge.core.catalog import ENTITY, RECORD
 from omnia.knowledge.core.session import Session
 from omnia.values import BUILT_IN_IDS, NAMESPACE, Name, Value, name_of
@@ -98,14 +98,16 @@ def _vocabulary() -> list[Word]:
 
 def _words_of(session: Session) -> list[Word]:
     ids = session.catalog.ids((*ENTITY, "predicate", "guard", *RECORD))
-    return [*_vocabulary(), *map(name_of, ids), *_strings(session, O.object), *_strings(session, LABEL)]
+    classes = (each for by in (TYPE, SUBCLASS_OF) for each in _objects(session, by) if isinstance(each, Name))
+    strings = (each for by in (O.object, LABEL) for each in _objects(session, by) if isinstance(each, str))
+    return [*_vocabulary(), *map(name_of, ids), *filter(vocabulary.is_local, classes), *strings]
 
 
-def _strings(session: Session, property_: Name) -> list[str]:
+def _objects(session: Session, property_: Name) -> list[Value]:
     """Of the newest, so that a mistake is answered quickly in a world of any size."""
     visible = schema.VISIBLE.format(row="t")
     sql = f"SELECT DISTINCT o FROM triple t WHERE p = :p AND o < 0 AND {visible} ORDER BY o LIMIT {_MOST_STRINGS}"
     rows = session.store.connection.execute(
         sql, {"p": session.terms.code(property_), "as_of": session.store.version.id}
     )
-    return [value for value in session.terms.values([code for (code,) in rows]).values() if isinstance(value, str)]
+    return list(session.terms.values([code for (code,) in rows]).values())
