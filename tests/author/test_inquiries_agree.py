@@ -1,15 +1,31 @@
-"""Every inquiry gives the verdicts of `check`, with guises, inverses and summaries in play."""
+"""Every inquiry gives the verdicts of `check`, with guises, inverses, summaries and rules of mind in play."""
 
 import json
+import re
 
 import pytest
 
 from omnia import World
+from omnia.server.studio.grid import Grid
+from omnia.world import session_of
+from tests.author.test_why import lines
 from tests.conftest import seeds
 from tests.support.stories import AGENTS, MindTeller
 
 FIGURES = [*AGENTS[:3], "fox"]
 WED = {"id": "wed", "takes": "entity", "cardinality": "one", "inverse": "wed"}
+RULES_OF_MIND = """
+o:concludes(A, ( :key :is-cursed )) :- o:holds(A, ( _ :born-in "Ely" )), not o:holds(A, ( A :likes :key )).
+o:concludes(A, ( Who :born-in "Rye" )) :- o:holds(A, ( Who :likes :key )).
+o:concludes(A, ( Who :born-in "Ely" )) :- o:holds(A, ( :key :is-cursed )), o:heard(A, Who, _), o:is_a(Who, o:Agent).
+o:concludes(A, ( :fox o:is-really Who )) :- o:knows(A, ( o:at 2 ( Who o:located-in :study ) )), o:is_a(Who, o:Agent).
+o:concludes(A, ( o:at T ( o:not ( Who o:located-in Room ) ) )) :-
+    o:heard(A, _, ( o:at T ( Who o:located-in Room ) )), not o:knows(A, ( o:at T ( Who o:located-in Room ) )),
+    o:holds(A, ( :key :is-cursed )).
+o:doubts(A, Who, Claim) :- o:heard(A, Who, Claim), o:heard(A, Who, Other), o:refutes(A, Other).
+o:doubts(A, Who, Claim) :- o:lied(A, Claim), o:heard(A, Who, Claim).
+o:trusts(A, Who) :- o:holds(A, ( Who :born-in _ )).
+"""
 
 
 class Masquer(MindTeller):
@@ -31,12 +47,52 @@ class Masquer(MindTeller):
         return ["not", claim] if self.random.random() < 0.15 else claim
 
 
-@pytest.mark.parametrize("seed", seeds([19, 21, *range(10)], 2))
-def test_inquiries_agree_with_check(tmp_path, seed):
-    teller = Masquer(seed)
+class Sleuth(Masquer):
+    """Adds rules of mind, dates, spoken lies, onlookers and advances, on few enough claims for the rules to fire."""
+
+    def opening(self):
+        return [*super().opening(), {"op": "declare", "rules": RULES_OF_MIND}]
+
+    def plain_claim(self):
+        pick, chance = self.pick, self.random.random()
+        if chance < 0.3:
+            return [pick(AGENTS[:2]), "born-in", pick(["Ely", "Rye"])]
+        return [pick(AGENTS), "likes", "key"] if chance < 0.45 else super().plain_claim()
+
+    def claim(self):
+        if self.random.random() < 0.7:
+            return super().claim()
+        claim = [self.pick(FIGURES), "located-in", self.pick(["hall", "study"])]
+        claim = ["at", self.random.randint(max(self.tick - 3, 0), self.tick), self.pick([claim, claim, ["not", claim]])]
+        return [self.pick(AGENTS), "believes", claim] if self.random.random() < 0.1 else claim
+
+    def event(self):
+        event = super().event()
+        if "at" in event:
+            event |= self.maybe(0.4, lies=[self.claim()]) | self.maybe(0.1, covert=True)
+            event |= self.maybe(0.2, **{self.pick(["noticed_by", "unnoticed_by"]): [self.pick(AGENTS)]})
+        return event
+
+    def write(self):
+        if self.random.random() < 0.2:
+            return self.transmit()
+        if self.random.random() < 0.05:
+            self.tick += 1
+            return {"op": "advance", "tick": self.tick}
+        return super().write()
+
+
+STORIES = [(Masquer, 19), (Masquer, 21), *((kind, seed) for seed in range(10) for kind in (Sleuth, Masquer))]
+
+
+@pytest.mark.parametrize("story", seeds(STORIES, 3), ids=lambda story: f"{story[0].__name__}-{story[1]}")
+def test_inquiries_agree_with_check(tmp_path, story):
+    teller = story[0](story[1])
     with World.create(tmp_path / "w.omnia") as world:
         for write in teller.story(70):
             world.call(write)
+        if isinstance(teller, Sleuth):
+            the_grid_why_and_trace_agree(world, teller)
         # A timeline spells a name once where it stands twice in a row.
         claims = list({json.dumps(each): each for each in (teller.claim() for _ in range(30))}.values())
         claims = [each for each in claims if json.dumps(each).count("believes") < 2]
@@ -64,3 +120,28 @@ def test_inquiries_agree_with_check(tmp_path, seed):
             assert [each.holder for each in compared] == [each.verdict for each in checked]
             believed = world.query(goal=f"believes(:{her}, S, :born-in, O)").rows
             assert all([row["S"], "born-in", row["O"]] in [each.claim for each in compared] for row in believed)
+
+
+def the_grid_why_and_trace_agree(world, teller):
+    grid = Grid(session_of(world))
+    claims = [topic.claim for topic in grid.overview.topics]
+    courses, verdicts = grid.courses(list(range(len(claims)))), {}
+    for tick in grid.overview.ticks:
+        for column, her in enumerate(grid.overview.cast, 1):
+            checked = [each.verdict for each in world.check(holder=her.id, tick=tick, claims=claims).items]
+            assert [[v for since, v in row[column] if since <= tick][-1] for row in courses] == checked
+            for claim, verdict in zip(claims, checked, strict=True):
+                verdicts.setdefault(verdict, []).append({"holder": her.id, "tick": tick, "claim": claim})
+    assert {"holds", "doubts"} <= verdicts.keys()
+    for verdict, questions in verdicts.items():
+        for asked in teller.random.sample(questions, min(len(questions), 2)):
+            assert world.why(**asked).verdict == verdict
+    drawn = world.query(goal="o:concludes(A, C)").rows
+    assert drawn
+    for row in drawn[:3]:
+        asked = {"holder": row["A"], "claim": row["C"]}
+        (path, *_) = (each for each in world.trace(**asked).paths if each[0].record.startswith("conclusion-"))
+        assert len(path) > 1
+        said = " ".join(lines(world, holder=row["A"], record=path[0].record))
+        assert " concluded " in said
+        assert not re.search("how things stood|condition [0-9]", said)

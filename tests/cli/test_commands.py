@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from omnia import World
-from omnia.cli.claim_syntax import parse_claim
+from omnia.cli.claim_syntax import as_typed, parse_claim
 from tests.conftest import OMNIA, holding, json_lines
 
 
@@ -93,6 +93,11 @@ def test_exit_status(args, status, omnia):
         ("safe code 007", ["safe", "code", "007"]),
         ("safe code true", ["safe", "code", True]),
         ("safe  code o'clock sharp", ["safe", "code", "o'clock sharp"]),
+        (
+            "bo believes at 10 not ann located-in study",
+            ["bo", "believes", ["at", 10, ["not", ["ann", "located-in", "study"]]]],
+        ),
+        (r'at code "a \"b\""', ["at", "code", 'a "b"']),
         (":key o:located-in 101", ["key", "located-in", "101"]),
         (
             '"old tom" believes bo believes not key is-lost',
@@ -102,6 +107,7 @@ def test_exit_status(args, status, omnia):
 )
 def test_a_typed_claim(typed, claim):
     assert repr(parse_claim(typed, {"code"})) == repr(claim)
+    assert repr(parse_claim(as_typed(claim), {"code"})) == repr(claim)
 
 
 def test_an_error_in_a_rules_file_names_that_file(omnia):

@@ -128,3 +128,51 @@ def test_an_earlier_tick_gives_nothing_that_she_has_lost():
         assert client.post(CHAT, json=saying("What did you see?", "nell") | {"tick": 1}).status_code == 200
     assert "hour 1" in model.requests[0].prompt
     assert "tips" not in model.requests[0].prompt
+
+
+def spoken_to(path, **words):
+    """Vic says two things to Una, who draws a conclusion, and later tells him one of them back."""
+    world = World.create(path)
+    world.declare(
+        entities=[*({"id": each, "kind": "agent"} for each in ("una", "vic", "wil")), {"id": "inn", "kind": "place"}],
+        predicates=[{"id": "owes", "takes": "value"}, {"id": "is-poor", "takes": "nothing"}],
+        rules="o:concludes(A, ( Who :is-poor )) :- o:heard(A, Who, ( Who :owes _ )).\n"
+        "o:doubts(A, Who, Claim) :- o:lied(A, Claim), o:heard(A, Who, Claim).\n"
+        "o:trusts(A, :wil) :- o:lied(A, _).",
+    )
+    world.commit(tick=0, records=[{"kind": "fact", "claim": [each, "located-in", "inn"]} for each in ("una", "vic")])
+    world.commit(tick=1, event={"id": "talk", "at": "inn", "actor": "vic", "label": "{:vic} talks.", **words})
+    world.call({"op": "transmit", "tick": 2, "from": "una", "to": "vic", "source": "talk", "claim": ["vic", "owes", 2]})
+    return world
+
+
+def test_a_hearer_cannot_tell_which_claim_was_a_lie(tmp_path):
+    first, second = ["vic", "owes", 1], ["vic", "owes", 2]
+    seen = []
+    for n, words in enumerate(({"says": [first, second]}, {"says": [first], "lies": [second]})):
+        with spoken_to(tmp_path / f"{n}.omnia", **words) as world:
+            assert len(world.query(goal="o:doubts(:vic, _, Claim)").rows) == n
+            graph = world.sparql(holder="una", query="SELECT * { ?s ?p ?o }").rows
+            dossier = world.dossier(holder="una", other="vic", tick=2)
+            client = client_of(world, holder="una")
+            asked = {"context": {}, "search": {"text": "owes"}, "view": {}}
+            replies = [client.post(f"/v1/{op}", json=fields).json() for op, fields in asked.items()]
+            assert all(reply["ok"] for reply in replies)
+            seen.append((graph, dossier, replies))
+    assert seen[0] == seen[1]
+    assert {"concluded-by", "says"} <= {row["p"] for row in graph}
+
+
+def test_her_graph_has_her_own_doubts(tmp_path):
+    with spoken_to(tmp_path / "w.omnia", lies=[["vic", "owes", 2]]) as world:
+        query = "SELECT ?who ?debt { [] a o:Doubt ; o:doubted-by :vic ; o:speaker ?who ; o:doubted/o:object ?debt }"
+        assert world.sparql(holder="vic", query=query).rows == [{"who": "una", "debt": 2}]
+        assert world.sparql(holder="vic", query=query, tick=1).rows == []
+
+
+def test_only_the_whole_server_lets_time_pass(world):
+    assert client_of(world, holder="una").post("/v1/advance", json={"tick": 3}).status_code == 403
+    client = client_of(world)
+    assert "post" in client.get("/openapi.json").json()["paths"]["/v1/advance"]
+    assert client.post("/v1/advance", json={"tick": 3}).json()["ok"]
+    assert world.last_tick() == 3

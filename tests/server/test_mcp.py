@@ -62,12 +62,13 @@ def test_read_only_writes_nothing(saved):
 def test_the_example_in_the_help_is_her_eyes(omnia, monkeypatch):
     _, *arguments = shlex.split(main.commands["mcp"].help.strip().splitlines()[-1])
     calls = [("context", {"tick": 3}), ("context", {"holder": "silas"}), ("context", {"tick": 6}), ("canon", {})]
+    calls.append(("advance", {"tick": 6}))
     heard = []
     monkeypatch.setattr("omnia.server.mcp_server.run", lambda service: heard.extend(converse(server(service), *calls)))
     assert omnia(*arguments).stdout == ""
     tools, replies = heard
     assert tools.keys() == {"context", "search", "view"}
-    assert codes(replies) == [None, "forbidden", "forbidden", "forbidden"]
+    assert codes(replies) == [None, *["forbidden"] * 4]
     assert replies[0]["text"].startswith("You are Marta. It is day 3.")
 
 
