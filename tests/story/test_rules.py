@@ -457,9 +457,9 @@ OF_THE_PAST = {
     "no date, and kept": ("I was in the study.", KEPT, None),
     "kept, though she lacks it": ("I was in the attic at ten.", _keeps(dated(2, "ann", IN, "attic")), None),
     "her story of a span": (
-        "Cy was in the attic tonight.",
-        _keeps(pretends=[dated(1, "cy", IN, "attic")]),
-        [("deceptive", dated(1, "cy", IN, "attic"))],
+        "I was in the attic tonight.",
+        _keeps(pretends=[dated(1, "ann", IN, "attic")]),
+        [("deceptive", dated(1, "ann", IN, "attic"))],
     ),
 }
 
@@ -479,9 +479,9 @@ def test_what_is_said_of_the_past(name):
 def test_a_span_is_put_at_the_tick_of_what_she_was_told_or_has_said():
     with _evening() as world:
         world.transmit(tick=5, from_="bob", to="ann", intent="deceptive", claim=dated(1, "cy", IN, "attic"))
-        world.transmit(tick=5, from_="ann", to="bob", intent="deceptive", claim=dated(1, "gem", IN, "attic"))
-        assert sorted(_answer(world, "Cy was in the attic tonight. The gem was in the attic tonight.")) == [
-            ("deceptive", dated(1, "gem", IN, "attic")),
+        world.transmit(tick=5, from_="ann", to="bob", intent="deceptive", claim=dated(1, "ann", IN, "attic"))
+        assert sorted(_answer(world, "Cy was in the attic tonight. I was in the attic tonight.") or []) == [
+            ("deceptive", dated(1, "ann", IN, "attic")),
             ("honest", dated(1, "cy", IN, "attic")),
         ]
 
@@ -494,6 +494,12 @@ def test_a_span_is_put_at_a_tick_of_which_she_saw_it():
         assert _answer(world, "Cy was in the study tonight.") == [("honest", dated(1, "cy", IN, "study"))]
 
 
+def test_a_span_is_put_at_a_tick_of_which_she_holds_it_rather_than_one_of_which_it_is_a_lie():
+    with house() as world:
+        world.commit(tick=5, records=[{**HOLDING, "claim": dated(1, "lamp", IN, "attic")}])
+        assert _answer(world, "The lamp was in the attic tonight.") == [("honest", dated(1, "lamp", IN, "attic"))]
+
+
 def test_what_she_saw_in_passing_may_be_said_and_gives_no_claim():
     with _evening() as world:
         world.commit(tick=5, records=[{**HOLDING, "claim": ["gem", IN, "attic"]}])
@@ -502,8 +508,8 @@ def test_what_she_saw_in_passing_may_be_said_and_gives_no_claim():
     with house() as world:
         for place in ("nook", "hall"):
             world.commit(tick=1, records=[fact("lamp", IN, place)])
-        world.commit(tick=2, records=[fact("lamp", IN, "study")])
-        assert _answer(world, "The lamp was at the nook.") == []
+        world.commit(tick=2, event={"id": "later"})
+        assert _answer(world, "The lamp was at the nook tonight.") == []
 
 
 def test_what_she_knows_only_by_a_guarded_event_is_not_said_of_the_past():
