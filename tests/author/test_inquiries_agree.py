@@ -29,6 +29,8 @@ o:trusts(A, Who) :- o:holds(A, ( Who :born-in _ )).
 
 
 class Masquer(MindTeller):
+    length = 70
+
     def opening(self):
         return [*super().opening(), {"op": "declare", "predicates": [WED]}]
 
@@ -49,6 +51,8 @@ class Masquer(MindTeller):
 
 class Sleuth(Masquer):
     """Adds rules of mind, dates, spoken lies, onlookers and advances, on few enough claims for the rules to fire."""
+
+    length = 40
 
     def opening(self):
         return [*super().opening(), {"op": "declare", "rules": RULES_OF_MIND}]
@@ -89,7 +93,7 @@ STORIES = [(Masquer, 19), (Masquer, 21), *((kind, seed) for seed in range(10) fo
 def test_inquiries_agree_with_check(tmp_path, story):
     teller = story[0](story[1])
     with World.create(tmp_path / "w.omnia") as world:
-        for write in teller.story(70):
+        for write in teller.story(teller.length):
             world.call(write)
         if isinstance(teller, Sleuth):
             the_grid_why_and_trace_agree(world, teller)

@@ -94,7 +94,7 @@ class Mind:
             )
             masked = self._under_guises()
             children += [*masked, *self._failed_ways({entry.record for entry in mine}, is_explained=bool(masked))]
-            children += self._undrawn(mine) if verdict != "holds" else []
+            children += self._undrawn(children) if verdict != "holds" else []
             if verdict == "unknown" and any(self._has_forgotten(entry) for entry in mine):
                 template = "{who} has forgotten {claim}"
         outcome = template.format(who=self._who, claim=case.quoted(claim))
@@ -106,7 +106,7 @@ class Mind:
         with self._case.at(date) as then:
             return Mind(then, O.Narrator, self._claim._replace(at=None)).explain()[1]
 
-    def _undrawn(self, mine: list[Entry]) -> list[Step]:
+    def _undrawn(self, said: list[Step]) -> list[Step]:
         """Where the rules of mind stop. A conclusion that she has withdrawn may have said so already."""
         case = self._case
         if self._agent == O.Narrator or not case.session.reasons:
@@ -114,8 +114,15 @@ class Mind:
         if thoughts.standing(case, self._agent, None, self._claim):
             return []
         steps = thoughts.lacking(case, self._agent, None, self._claim)
-        is_said = any(thoughts.is_conclusion(case, entry.record) and entry.tick <= case.tick for entry in mine)
-        return [step for step in steps if step.children] if is_said else steps
+        stops = {
+            (each.rule, each.children[-1].text if each.children else None) for step in said for each in step.children
+        }
+        rules = {rule for rule, _ in stops}
+        return [
+            step
+            for step in steps
+            if step.rule not in rules or (step.children and (step.rule, step.children[-1].text) not in stops)
+        ]
 
     def given_by(self, record: Name) -> list[Step]:
         """How a record of hers gave her the claim."""

@@ -107,10 +107,14 @@ class _Reasoning:
     def premises(self, ground: Ground) -> list[Step]:
         _, derivation = self._rules(ground.thoughts)
         hers, steps = {each.atom: each for each in ground.premises}, []
+        met: set[object] = set()
         for literal in ground.rule.body:
             condition = filled(literal, ground.bindings)
             if premise := next((hers[atom] for atom in hers if atom == literal), None):
-                steps.append(self._premise(premise, self._conditions.text(condition)))
+                # Two conditions may be met by the same thing.
+                if (what := (premise.relation, premise.args)) not in met:
+                    steps.append(self._premise(premise, self._conditions.text(condition)))
+                met.add(what)
             else:
                 steps += derivation.condition(condition, True, ground.bindings)
         return steps
