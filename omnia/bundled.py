@@ -6,9 +6,12 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
 
 RULES = _ROOT / "rules"
-STARTER = _ROOT / "scenarios" / "starter"
+_SCENARIOS = _ROOT / "scenarios"
+STARTER = _SCENARIOS / "starter"
 ONTOLOGY = _ROOT / "ontology" / "omnia.ttl"
 
 
 def scenarios() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((_ROOT / "scenarios").glob("*.ttl"))}
+    """Each is a file or a folder."""
+    folders = (path.parent for path in _SCENARIOS.glob("*/world.ttl") if path.parent != STARTER)
+    return {path.stem: path for path in sorted((*_SCENARIOS.glob("*.ttl"), *folders))}

@@ -105,7 +105,7 @@ def test_the_graph_pages_through_one_version_and_follows_undo(world):
 def test_the_ontology_comments_on_every_term_that_is_used(tmp_path):
     ontology = rdflib.Graph().parse(bundled.ONTOLOGY)
     assert all(ontology.value(O[term], rdflib.RDFS.comment) for term in vocabulary.terms())
-    texts = [path.read_text("utf-8") for path in (*bundled.RULES.rglob("*.dl"), *bundled.scenarios().values())]
+    texts = [path.read_text("utf-8") for path in (*bundled.RULES.rglob("*.dl"), *bundled.STARTER.parent.rglob("*.*"))]
     used = {term for text in texts for term in re.findall(r"\bo:(\w[\w-]*)", text)}
     with World.create(tmp_path / "w.omnia") as world:
         for write in Teller(0).story(60):

@@ -31,7 +31,7 @@ def meaning(world):
     return {triple for triple in world.graph if str(triple[1]) != "urn:omnia:provenance"}
 
 
-@pytest.mark.parametrize("name", bundled.scenarios())
+@pytest.mark.parametrize("name", [name for name, path in bundled.scenarios().items() if path.is_file()])
 def test_the_order_of_lines_means_nothing(name, load):
     text = bundled.scenarios()[name].read_text("utf-8")
     expected = meaning(load(text))
