@@ -4,6 +4,7 @@ import codecs
 import os
 import random
 import re
+import shutil
 
 import pytest
 from rdflib import Graph
@@ -122,6 +123,23 @@ def random_value(rng, field):
         "name": rng.choice(["ann", "world", "a.b", "x y", "é"]),
         "claim": claim("ann", "owes", rng.random() < 0.5, **rng.choice([{}, {"name": "inn"}, {"value": text}])),
     }.get(field.type, text)
+
+
+def test_what_no_form_shows_yet_outlasts_an_edit_and_a_save(tmp_path):
+    shutil.copytree(bundled.scenarios()["othello"], tmp_path / "play")
+    disk = Disk(str(tmp_path / "play"))
+    files = {file.name: file for file in disk.read()}
+    texts = {name: file.text for name, file in files.items()}
+    (alibi,) = (thing for thing in Outline(texts).things() if thing.id == "alibi")
+    assert alibi.hidden == {"claim": 1}
+    edited = "alibi", "slander", "loss", "ambush", "charge"
+    for id_ in edited:
+        texts |= form_edits.change(Outline(texts), id_, {"guard": ["honest-face"]})
+    disk.save([Saving(name=name, text=text, stamp=files[name].stamp) for name, text in texts.items()])
+    saved = {file.name: file.text for file in disk.read()}
+    assert saved["world.ttl"].count("o:guard :honest-face") == len(edited)
+    unguarded = {name: re.sub(r" ;\s+o:guard :honest-face", "", text) for name, text in saved.items()}
+    assert unguarded == {name: file.text for name, file in files.items()}
 
 
 @pytest.mark.parametrize("name", ["knotty", "harrow-house"])
