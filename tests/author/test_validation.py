@@ -60,7 +60,7 @@ DRAWS = (
 # She doubts Bo from tick 3, when she hears from Cy.
 WARY = (
     ': o:rules "o:doubts(A, :bo, C) :- o:heard(A, :bo, C), o:heard(A, :cy, _)." . '
-    f"{lie(3, '( :bo :is-ill )', teller='cy')}"
+    f"{lie(3, '( :bo :is-ill )', '; o:text ' + repr('Psst.'), teller='cy')}"
 )
 SUSPECTS = lie(1, TOOK, "; o:attitude o:Suspects")
 THEN = "( o:at 3 ( :cy o:located-in :inn ) )"
@@ -312,6 +312,10 @@ TABLE = [
     (
         f"{WARY} {lie(1, '( :cy o:is-called 7 )')}\n{EXPECT} o:never-reads 'pedlar' ; o:since 1 .",
         ("failed-expectation", 1, "at tick 3"),
+    ),
+    (
+        f"{WARY.replace('[]', ':t')} {lie(1, TOOK)} {mark(5, 'Forgotten', 't')}\n{EXPECT} o:never {TOOK} ; o:since 3 .",
+        ("failed-expectation", 1, "at tick 5"),
     ),
     # Attitudes
     (f"{KNOWS} {EXPECT} o:attitude o:Knows ; o:always ( :bo :is-ill ) ; o:since 2 .", None),

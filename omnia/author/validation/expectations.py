@@ -5,7 +5,8 @@ from typing import cast
 
 from omnia.author import requests
 from omnia.author.inquiries.trace import trace
-from omnia.author.validation.inspection import Flaw, Inspection, program
+from omnia.author.validation import inspection
+from omnia.author.validation.inspection import Flaw, Inspection
 from omnia.datalog import analysis
 from omnia.datalog.program import own
 from omnia.datalog.syntax import constants
@@ -70,7 +71,7 @@ def _with_attitudes(
     regarded: dict[int, list[Name]] = {}
     if any(wanted):
         given = claim_rows.rows_of(session, [(agent, world.claim(claim)) for _, claim in pairs])
-        for n, attitude in session.solve_in(program(), tick, ("regards",), given)[0]:
+        for n, attitude in session.solve_in(inspection.program(), tick, ("regards",), given)[0]:
             regarded.setdefault(n, []).append(cast(Name, session.terms.value(attitude)))
     for n, item in enumerate(checked.items):
         if not wanted[n] or (n not in regarded and item.verdict != "holds"):
