@@ -87,8 +87,8 @@ def requests(session: Session) -> list[Request]:
     for (version, write), nodes in zip(writes, grouped, strict=True):
         nodes.sort(key=lambda node: (node[0], node[2].get("id", "")))
         if write.op == "declare" and version in annotations:
-            rebuilt.append({"op": "declare", "annotations": annotations.pop(version)})
-        if write.op == "amnesia":
+            rebuilt.append({"op": "declare", **_declare(nodes), "annotations": annotations.pop(version)})
+        elif write.op == "amnesia":
             rebuilt += ({"op": "transition", **fields} for _, _, fields in nodes)
         elif nodes:
             request = (

@@ -81,11 +81,12 @@ class _Writer:
         self._takes_entity |= {
             p["id"] for r in self._requests for p in r.get("predicates", ()) if p["takes"] == "entity"
         }
-        remarks = [each for each in self._requests if _is_remark(each)]
-        self._requests = [each for each in self._requests if not _is_remark(each)]
-        self._remarks: Request = remarks[-1] if remarks else {}
+        annotations = [each for request in self._requests for each in request.pop("annotations", ())]
+        self._requests = [request for request in self._requests if request.keys() != {"op"}]
+        self._remarks: Request = {}
+        if self._requests and self._requests[-1].keys() & {*HEADER, "expectations"}:
+            self._remarks = self._requests.pop()
         self._said: dict[str, Pairs] = {}
-        annotations = [each for request in remarks for each in request.get("annotations", ())]
         for each in sorted(annotations, key=lambda each: str(list(each.values()))):
             value = self._name(each["name"]) if "name" in each else _literal(each["value"])
             self._said.setdefault(each["subject"], []).append(
@@ -224,10 +225,6 @@ class _Writer:
             if iri.startswith(namespace) and _LOCAL.match(local := iri.removeprefix(namespace)):
                 return f"{prefix}:{local}"
         return f"<{iri}>"
-
-
-def _is_remark(request: Request) -> bool:
-    return bool(request.keys() & {*HEADER, "expectations", "annotations"})
 
 
 def _is_a_line(provenance: object) -> bool:
