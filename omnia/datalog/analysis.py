@@ -65,12 +65,13 @@ def _check_relations(rule: Rule, arities: Mapping[str, int]) -> None:
             raise OmniaError("invalid", f"{problem} Write _ for one that does not matter.", where)
 
 
-def check_variables(rule: Rule) -> None:
+def check_variables(rule: Rule, remedies: Mapping[Var, str] | None = None) -> None:
     head = rule.head
     unbound = _unbound(rule.body, head.needs) or variables_in(head.args) - head.needs - body_variables(rule.body)
     if unbound:
         names = ", ".join(sorted({str(var) for var in in_order(unbound) if not var.name.startswith("=")}))
         remedy = "Use each variable in a condition outside `not` and `{ }`, or set it with `=`."
+        remedy = next((text for var, text in (remedies or {}).items() if var in unbound), remedy)
         raise OmniaError("invalid", f"nothing gives {names} a value. {remedy}", rule.where)
 
 

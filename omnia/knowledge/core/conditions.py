@@ -34,7 +34,7 @@ from omnia.errors import Location, OmniaError
 from omnia.graph.vocabulary import NIL, O
 from omnia.knowledge.core import patterns, rulebook
 from omnia.knowledge.core.patterns import Pattern
-from omnia.values import Truth, from_json
+from omnia.values import NAMESPACE, Name, Truth, from_json
 
 # The relation of a condition that only gives a claim to a variable, as in a head.
 IS = "="
@@ -64,14 +64,20 @@ class Expansion:
         self._serial = itertools.count()
         self._declared = rulebook.declared(*rulebook.CORE)
         self._where = Location("", 0)
+        # For each variable of the rule in hand that a condition must be told, what to say if nothing binds it.
+        self._remedies: dict[Var, str] = {}
 
     def __call__(self, rules: list[Rule]) -> list[Rule]:
         expanded = []
         for rule in rules:
+            for atom in (rule.head, *(atom for atom, _ in atoms(rule.body))):
+                if self._takes_a_claim(atom) and _is_no_claim(atom.args[-1]):
+                    problem = f"the last argument of {atom.relation} is a claim. Write one in brackets, or a Variable."
+                    raise OmniaError("invalid", problem, Location(rule.where.file, atom.line))
             if any(atom.relation in BRACKETS or self._takes_a_claim(atom) for atom, _ in atoms(rule.body)):
-                self._where = rule.where
+                self._where, self._remedies = rule.where, {}
                 rule = Rule(rule.head, self._body(rule.body, frozenset()), rule.where)
-                analysis.check_variables(rule)
+                analysis.check_variables(rule, self._remedies)
             expanded.append(rule)
         return [*expanded, *(declarations.as_declared(each, self._declared) for each in self._made)]
 
@@ -140,8 +146,13 @@ class Expansion:
             body += self._spelt_out(atom, claim, needs)
         else:
             body += self._whole(atom, claim, needs, ranges=ranges)
+        what = (
+            "a date"
+            if needs and isinstance(claim, Pattern) and not self._declared[atom.relation].inputs
+            else "its claim"
+        )
+        self._remedies |= dict.fromkeys(needs, f"{atom.relation} must be told {what}, so bind it by another condition.")
         if any(each.is_wildcard for each in needs):
-            what = "a date" if isinstance(claim, Pattern) and not self._declared[atom.relation].inputs else "its claim"
             problem = f"{atom.relation} must be told {what}, so _ cannot stand there. Bind it by another condition."
             raise OmniaError("invalid", problem, Location(self._where.file, atom.line))
         return self._made_for(atom.relation, args, body, needs, atom.line)
@@ -199,7 +210,7 @@ class Expansion:
                 body.append(Atom("her_chain", (agent, chain, chain := self._fresh())))
             return [*body, Atom(parts.name, (*others, chain, *_key(pattern))), *self._arity(pattern)]
         chain, cells = self._cells(pattern)
-        if parts is not None:
+        if parts is not None and not pattern.believers:
             return [Atom(parts.name, (*others, chain, *_key(pattern))), *cells, *self._arity(pattern)]
         claim = self._fresh()
         stated = Atom("stated", (agent, claim, chain, *_key(pattern)))
@@ -234,11 +245,19 @@ class Expansion:
 
     def _arity(self, pattern: Pattern) -> list[Literal]:
         """Where the predicate is a variable, the number of items says whether it takes an object."""
-        bare = Atom("triple", (pattern.predicate, Const(O.takes), Const(O.Nothing)))
-        return [] if isinstance(pattern.predicate, Const) else [bare if pattern.object is None else Not(bare)]
+        if isinstance(pattern.predicate, Const):
+            return []
+        takes = Atom("triple", (pattern.predicate, Const(O.takes), what := self._fresh()))
+        return [takes, Compare("=" if pattern.object is None else "!=", what, Const(O.Nothing))]
 
     def _fresh(self) -> Var:
         return Var(f"=#c{next(self._serial)}")
+
+
+def _is_no_claim(term: Term) -> bool:
+    """A constant is a claim only if it is the node of one."""
+    value = term.value if isinstance(term, Const) else None
+    return value is not None and not (isinstance(value, Name) and value.text.startswith(f"{NAMESPACE}claim:"))
 
 
 def _is_bracket(literal: Literal) -> bool:

@@ -2,6 +2,7 @@
 
 from omnia.errors import OmniaError, blamed, inside
 from omnia.graph.vocabulary import LABEL, O, word
+from omnia.knowledge.claims import SpeltClaim
 from omnia.knowledge.core.catalog import ENTITY
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.writes import Commit, Event, Fact, Feeling, Holding
@@ -72,10 +73,15 @@ def _in_full(request: Commit) -> Commit:
     event = request.event
     if event is None or not (event.sets or event.does):
         return request
-    facts = [Fact(claim=claim) for claim in dict.fromkeys((*event.sets, *event.does))]
-    shows = [*event.shows, *(each for each in dict.fromkeys(event.does) if each not in event.shows)]
+    facts = [Fact(claim=claim) for claim in _last_of_each([*event.sets, *event.does])]
+    shows = [*(each for each in event.shows if each not in event.does), *_last_of_each(event.does)]
     event = event.model_copy(update={"shows": shows, "sets": [], "does": []})
     return request.model_copy(update={"event": event, "records": [*facts, *request.records]})
+
+
+def _last_of_each(claims: list[SpeltClaim]) -> list[SpeltClaim]:
+    """The later outranks the earlier, so of a claim that is repeated it is the last that counts."""
+    return [*dict.fromkeys(reversed(claims))][::-1]
 
 
 def _event(session: Session, draft: Draft, name: Name, event: Event) -> None:
