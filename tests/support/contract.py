@@ -10,7 +10,12 @@ ENGINES = ("sql", "pydatalog")
 
 
 def matches(want, got):
-    """A dict is matched as a subset, {"$ids": ...} by its items' ids and {"$set": ...} by its items, in any order."""
+    """A dict is matched as a subset, {"$ids": ...} by its items' ids and {"$set": ...} by its items, in any order.
+
+    {"$has": ..., "$lacks": ...} matches a text by the pieces that are in it, and those that are not.
+    """
+    if isinstance(want, dict) and "$has" in want:
+        return all(each in got for each in want["$has"]) and not any(each in got for each in want.get("$lacks", ()))
     if isinstance(want, dict) and "$ids" in want:
         return isinstance(got, list) and sorted(item["id"] for item in got) == sorted(want["$ids"])
     if isinstance(want, dict) and "$set" in want:
