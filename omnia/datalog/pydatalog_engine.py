@@ -58,6 +58,10 @@ class ReferenceEngine(Engine):
                 Logic.tl.logic = hosts_logic
 
 
+def _orders(_program: Program) -> dict[object, Body]:
+    return {}
+
+
 class _Table:
     def __init__(self) -> None:
         self.rows: list[Row] = []
@@ -165,12 +169,19 @@ class _Run(Run):
         if delta is not None and isinstance(first := body[delta], Atom):
             literals.append(self._call(self._primitive(len(first.args), lambda b: self._delta.find(b)), first.args))
             body, bound = body[:delta] + body[delta + 1 :], variables(first)
-        for literal in self.program.ordered(body, bound):
+        for literal in self._ordered(body, bound):
             literals.append(self._condition(literal, bound))
             bound |= variables(literal)
             if self.meter.limits and isinstance(literal, Atom | Calculate):
                 literals.append(self._step())
         pyEngine.assert_(pyEngine.Clause(self._call(predicate, head), literals))
+
+    def _ordered(self, body: Body, bound: frozenset[Var]) -> Body:
+        """Kept from run to run. What is kept holds the literals, so their ids stay theirs."""
+        known = self.program.derive(_orders)
+        if (key := (*map(id, body), bound)) not in known:
+            known[key] = self.program.ordered(body, bound)
+        return known[key]
 
     def _condition(self, literal: Literal, bound: frozenset[Var]) -> Any:
         match literal:
