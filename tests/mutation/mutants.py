@@ -2,12 +2,16 @@
 
 import functools
 from collections import deque
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from omnia.author.validation import inspection
+from omnia.datalog.engine import Engine
 from omnia.datalog.program import Program
-from omnia.datalog.syntax import Atom, Rule
+from omnia.datalog.sources import Setting
+from omnia.datalog.syntax import Atom, Compare, Const, Rule, Var
 from omnia.errors import Location
 from omnia.knowledge.core import rulebook
 from tests.author.test_validation import TABLE, mismatch
@@ -16,6 +20,8 @@ from tests.support.contract import CASES, run_case
 WHOLE = rulebook.program()
 # Neighbouring rules are mostly caught by the same file, so the last to catch one goes first.
 _suspects = list(CASES)
+_LIKELY = dict.fromkeys(("claims", "minds", "dates", "reasoning", "thoughts"), ("dates", "thoughts"))
+_OFF = "rule_off"
 _NO_RULE = Rule(Atom("no such rule", ()), (), Location("", 0))
 
 
@@ -48,18 +54,58 @@ def first_failure(path, folder):
         return repr(error)
 
 
+@functools.cache
+def switchable():
+    """The whole program, where a setting says which rule is off. So all the mutants share their compiled SQL."""
+    off, number = Var("=off"), Var("=number")
+    tables = {name for name, rules in WHOLE.rules.items() if not any(rule.body for rule in rules)}
+
+    def unless_off(term):
+        return Atom(_OFF, (off,)), Compare("!=", off, term)
+
+    rules = []
+    for n, rule in enumerate(WHOLE.all_rules):
+        head = rule.head
+        if head.relation not in tables:
+            rules.append(replace(rule, body=(*unless_off(Const(n)), *rule.body)))
+            continue
+        # A table of facts stays one, or its SQL would have a branch for each row.
+        numbered, args = f"{head.relation} by number", tuple(Var(f"A{m}") for m in range(len(head.args)))
+        rules.append(Rule(Atom(numbered, (*head.args, Const(n))), (), rule.where))
+        if rule is WHOLE.rules[head.relation][0]:
+            rules.append(
+                Rule(replace(head, args=args), (Atom(numbered, (*args, number)), *unless_off(number)), rule.where)
+            )
+    return Program(rules, {**WHOLE.sources, _OFF: Setting()}, WHOLE.tabled, WHOLE.rare)
+
+
+def switch_off(monkeypatch, number):
+    rulebook.constants()
+    solve = Engine.solve
+
+    def with_it_off(self, program, wanted, given, settings, *more):
+        return solve(self, program, wanted, given, {**settings, _OFF: number}, *more)
+
+    monkeypatch.setattr(Engine, "solve", with_it_off)
+    monkeypatch.setattr(rulebook, "program", switchable)
+
+
+def likeliest(rule):
+    """The case files named for its file of rules, then those that caught a rule most lately."""
+    names = _LIKELY.get(Path(rule.where.file).stem, (Path(rule.where.file).stem,))
+    return sorted(_suspects, key=lambda path: not path.stem.startswith(names))
+
+
 @pytest.mark.parametrize("rule", WHOLE.all_rules, ids=_name)
 def test_a_case_fails_without_it(rule, tmp_path, monkeypatch):
-    rulebook.constants()
-    monkeypatch.setattr(rulebook, "program", functools.cache(lambda: Without(rule)))
-    catcher = next((path for path in _suspects if first_failure(path, tmp_path)), None)
+    switch_off(monkeypatch, next(n for n, each in enumerate(WHOLE.all_rules) if each is rule))
+    catcher = next((path for path in likeliest(rule) if first_failure(path, tmp_path)), None)
     assert catcher is not None, "add a case that needs this rule, or delete the rule"
     _suspects.sort(key=lambda path: path != catcher)
 
 
 def test_no_case_fails_with_every_rule(tmp_path, monkeypatch):
-    rulebook.constants()
-    monkeypatch.setattr(rulebook, "program", functools.cache(lambda: Without(_NO_RULE)))
+    switch_off(monkeypatch, len(WHOLE.all_rules))
     assert [first_failure(path, tmp_path) for path in CASES] == [None] * len(CASES)
 
 
