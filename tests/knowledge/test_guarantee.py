@@ -10,7 +10,7 @@ from omnia.knowledge.read.reader import Reader
 from omnia.memory import archive, dossier
 from omnia.memory.recall import recall
 from tests.conftest import seeds
-from tests.support.stories import AGENTS, WORDS, MindTeller, Teller
+from tests.support.stories import AGENTS, WORDS, MindTeller, ReasoningTeller, Teller
 
 SECRET = "zanzibar"
 BACKSTAGE = {
@@ -50,7 +50,7 @@ def mind(world, holder, last_tick):
         return [*found, batch and (batch.texts, batch.quotes, archive.summary(reader, batch, "A guard and Wulf."))]
 
 
-def secret_writes(teller, her, tick, clock):
+def secret_writes(teller, her, tick, clock, reasons):
     """Writes that she has no way to hold. They use her words and her claims, so as to sway any shared statistic."""
     others = [agent for agent in AGENTS if agent != her]
 
@@ -77,7 +77,8 @@ def secret_writes(teller, her, tick, clock):
         {"op": "commit", "tick": clock, "records": [{"kind": "fact", "text": text(), "allow": ["mole"]}]},
         {"op": "commit", "tick": tick, "event": aside, "records": [{**feeling, "holder": each} for each in AGENTS]},
         {"op": "commit", "tick": tick, "records": [{**hidden, "accessibility": "suppressed"}] * 3},
-        {"op": "commit", "tick": 10**6, "records": [hidden]},
+        # A record that is to reach her later moves her reasoning to that tick, as it changes what is available to her.
+        *[{"op": "commit", "tick": 10**6, "records": [hidden]}] * (not reasons),
         {**lie, "to": teller.pick(others), "claim": [teller.pick(AGENTS), "is-called", SECRET], "text": text()},
     ]
 
@@ -95,9 +96,9 @@ def reworded(write, held):
     return write
 
 
-@pytest.mark.parametrize("seed", seeds(range(12), quick=6))
+@pytest.mark.parametrize("seed", [*seeds(range(12), quick=6), *seeds(range(12, 20), quick=1)])
 def test_what_she_does_not_hold_leaves_her_view_alone(seed, tmp_path):
-    teller, saboteur = (MindTeller if seed >= 8 else Teller)(seed), Teller(-seed - 1)
+    teller, saboteur = (ReasoningTeller if seed >= 12 else MindTeller if seed >= 8 else Teller)(seed), Teller(-seed - 1)
     her, story = AGENTS[seed % len(AGENTS)], teller.story(45)
     with (
         World.create(tmp_path / "plain.omnia", embeddings="mock") as plain,
@@ -121,10 +122,11 @@ def test_what_she_does_not_hold_leaves_her_view_alone(seed, tmp_path):
                 version = secretive.version
                 secretive.call({"op": "commit", "tick": 10**6, "records": [saboteur.fact() | {"allow": [her]}]})
                 secretive.undo(version=version)
-                for secret in secret_writes(saboteur, her, write["tick"], clock):
+                for secret in secret_writes(saboteur, her, write["tick"], clock, isinstance(teller, ReasoningTeller)):
                     assert secretive.call({**secret, "backdated": True} if secret["op"] == "commit" else secret)["ok"]
         expected = view(plain, her, teller.tick)
         assert expected.count('"id"') > 20
+        assert ("You have concluded" in expected) == isinstance(teller, ReasoningTeller)
         assert view(secretive, her, teller.tick) == expected
         if isinstance(teller, MindTeller):
             assert mind(secretive, her, teller.tick) == mind(plain, her, teller.tick)

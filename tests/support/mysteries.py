@@ -119,7 +119,7 @@ class Mystery:
 
     def named(self, agent):
         self.records.append((f"r{len(self.records)}", agent))
-        return {"id": self.records[-1][0]}
+        return {"id": self.records[-1][0], **self.maybe(0.2, classification="spoiler")}
 
     def truth(self):
         pick, who = self.pick, self.pick(AGENTS)

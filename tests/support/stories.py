@@ -241,3 +241,36 @@ class MindTeller(Teller):
             {"op": "mood", **asked, "text": self.text()},
             *({"op": "dossier", **asked, "other": other} for other in ("fox", self.pick(AGENTS))),
         ]
+
+
+class ReasoningTeller(MindTeller):
+    """Adds rules of mind, dated claims and the fields by which an event deceives or goes unseen."""
+
+    RULES = """
+        o:concludes(A, ( X :likes T )) :- o:holds(A, ( T o:located-in X )), o:is_a(X, o:Agent), o:is_a(T, o:Thing).
+        o:concludes(A, ( T :is-cursed )) :- o:holds(A, ( _ :likes T )), not o:holds(A, ( T :colour "red" )).
+        o:concludes(A, ( X :born-in "Ely" )) :- o:knows(A, ( o:at 2 ( X o:located-in _ ) )), X != A.
+        o:concludes(A, ( :fox o:is-really X )) :- o:heard(A, X, ( _ :is-cursed )), o:is_a(X, o:Agent).
+        o:doubts(A, W, C) :- o:heard(A, W, C), o:heard(A, W, Other), o:refutes(A, Other).
+        o:doubts(A, W, C) :- o:lied(A, C), o:heard(A, W, C).
+        o:trusts(A, W) :- o:holds(A, ( W :born-in "Ely" )).
+    """
+
+    def opening(self):
+        stage, *rest = super().opening()
+        return [{**stage, "rules": stage["rules"] + self.RULES}, *rest]
+
+    def event(self):
+        event = super().event()
+        if "at" in event:
+            noticing, missing = self.random.sample(AGENTS, 2)
+            event |= self.maybe(0.5, lies=[self.alibi()]) | self.maybe(0.2, covert=True)
+            event |= self.maybe(0.3, noticed_by=[noticing], unnoticed_by=[missing])
+        return event
+
+    def alibi(self):
+        return ["at", min(2, self.tick), [self.pick(AGENTS), "located-in", self.pick(PLACES[1:4])]]
+
+    def transmit(self):
+        telling = super().transmit()
+        return telling | self.maybe(0.4 * ("claim" in telling), claim=self.alibi())
