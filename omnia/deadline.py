@@ -36,10 +36,12 @@ class Deadline:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """For a wait that is none of the query's doing."""
-        left = self.left
-        yield
-        self._end = time.monotonic() + left
+        """For a wait, or work, that is none of the query's doing. The time cannot run out meanwhile."""
+        left, self._end = self.left, math.inf
+        try:
+            yield
+        finally:
+            self._end = time.monotonic() + left
 
 
 class Allowance:

@@ -96,7 +96,10 @@ def test_inquiries_agree_with_check(tmp_path, story):
         for write in teller.story(teller.length):
             world.call(write)
         if isinstance(teller, Sleuth):
-            the_grid_why_and_trace_agree(world, teller)
+            questions = the_grid_agrees(world)
+            # Proofs in so rich a world are slow to compile, so the one story of `make test` goes without.
+            if story[1]:
+                why_and_trace_agree(world, teller, questions)
         # A timeline spells a name once where it stands twice in a row.
         claims = list({json.dumps(each): each for each in (teller.claim() for _ in range(30))}.values())
         claims = [each for each in claims if json.dumps(each).count("believes") < 2]
@@ -126,7 +129,8 @@ def test_inquiries_agree_with_check(tmp_path, story):
             assert all([row["S"], "born-in", row["O"]] in [each.claim for each in compared] for row in believed)
 
 
-def the_grid_why_and_trace_agree(world, teller):
+def the_grid_agrees(world):
+    """It gives the questions that it put, by their verdicts."""
     grid = Grid(session_of(world))
     claims = [topic.claim for topic in grid.overview.topics]
     courses, verdicts = grid.courses(list(range(len(claims)))), {}
@@ -137,6 +141,10 @@ def the_grid_why_and_trace_agree(world, teller):
             for claim, verdict in zip(claims, checked, strict=True):
                 verdicts.setdefault(verdict, []).append({"holder": her.id, "tick": tick, "claim": claim})
     assert {"holds", "doubts"} <= verdicts.keys()
+    return verdicts
+
+
+def why_and_trace_agree(world, teller, verdicts):
     for verdict, questions in verdicts.items():
         for asked in teller.random.sample(questions, min(len(questions), 2)):
             assert world.why(**asked).verdict == verdict

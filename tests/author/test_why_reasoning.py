@@ -5,6 +5,7 @@ import re
 import pytest
 
 from omnia import World
+from omnia.author.why.clues import Clues
 from tests.author.test_why import fact, lines, shows, steps
 from tests.support.contract import ENGINES
 
@@ -240,6 +241,18 @@ def test_a_goal_reads_as_it_was_written(manor, goal):
     question = {"goal": goal, "rules": "tale(( Who :is-rich )) :- o:said(_, ( Who :is-rich ))."}
     shows(manor, GOALS[goal], **question)
     assert not re.search(r"condition \d|\bown |_parts|claim:|thinking|#", " ".join(lines(manor, **question)))
+
+
+def test_a_story_does_not_use_up_the_time_of_its_goal(manor, monkeypatch):
+    clock, tell = [0.0], Clues.in_a_goal
+
+    def slowly(*args):
+        clock[0] += 60
+        return tell(*args)
+
+    monkeypatch.setattr("omnia.deadline.time.monotonic", lambda: clock[0])
+    monkeypatch.setattr(Clues, "in_a_goal", slowly)
+    shows(manor, CONCLUDED, goal="o:concludes(:ann, _)")
 
 
 def test_both_engines_give_the_same_proof(manor, tmp_path):

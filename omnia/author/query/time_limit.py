@@ -4,8 +4,9 @@ Most queries are over at once, on the world's own connection. One that is not be
 """
 
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from omnia.deadline import Deadline, checking
@@ -18,6 +19,7 @@ _SECONDS_IN_PLACE = 0.15
 # Python runs one thread at a time, and a request that calls SQLite often would wait behind a busy query at every call.
 _SECONDS_BETWEEN_PAUSES = 0.005
 _LONGEST_PAUSE = 0.01
+_DEADLINE: ContextVar[Deadline] = ContextVar("deadline")
 
 
 class _NotQuick(Exception):
@@ -31,7 +33,7 @@ def answered(session: Session, as_of: int | None, answer: Callable[[Session], T]
         try:
             with session.reading(as_of):
                 deadline = Deadline(session.limits.seconds)
-                with checking(_briefly(deadline)):
+                with _within(deadline, _briefly(deadline)):
                     return answer(session)
         except _NotQuick:
             pass
@@ -40,8 +42,23 @@ def answered(session: Session, as_of: int | None, answer: Callable[[Session], T]
     with closing(session.store.twin()) as twin:
         aside = Session(twin, session.engine_name, session.limits)
         aside.program = session.program
-        with aside.reading(as_of), checking(_giving_way(deadline, session.store)):
+        with aside.reading(as_of), _within(deadline, _giving_way(deadline, session.store)):
             return answer(aside)
+
+
+def untimed() -> AbstractContextManager[None]:
+    """Within `answered`, for work that is not the user's Datalog. It still gives way to others."""
+    return _DEADLINE.get().paused()
+
+
+@contextmanager
+def _within(deadline: Deadline, check: Callable[[], None]) -> Iterator[None]:
+    token = _DEADLINE.set(deadline)
+    try:
+        with checking(check):
+            yield
+    finally:
+        _DEADLINE.reset(token)
 
 
 def _briefly(deadline: Deadline) -> Callable[[], None]:

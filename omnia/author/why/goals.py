@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from omnia.author.query import datalog
+from omnia.author.query import datalog, time_limit
 from omnia.author.why.beliefs import explain_claim
 from omnia.author.why.case import Case
 from omnia.author.why.clues import Clues
@@ -36,7 +36,10 @@ class _Stories:
     def __call__(self, asked: Asked, holds: bool, _is_negated: bool) -> Step | None:
         if asked in self._told or len(self._told) == _MOST_STORIES:
             return None
-        if step := self._story(asked, holds):
+        # A story is bounded by its steps, as when it is asked for alone, and its queries are slow to compile.
+        with time_limit.untimed():
+            step = self._story(asked, holds)
+        if step:
             self._told.add(asked)
         return step
 
