@@ -124,7 +124,7 @@ def summary(reader: Reader, batch: Batch, text: str) -> Holding:
             frozen.add(name)
     (grounds,) = reader.solve("on_file", mentioned=reader.asking(session.terms.codes(frozen).values()))
     naming = session.terms.codes((O.is_called, O.is_really)).values()
-    sources = [*batch.records, *reader.read({row[-1] for row in grounds if row[1] in naming})[0]]
+    sources = [*batch.records, *reader.read({record for _, _, p, *_, record in grounds if p in naming})[0]]
     ids = {code: cast(Name, name).id for code, name in session.terms.values([*sources, *batch.quoted]).items()}
     fields = session.store.describe(batch.records, O.tick, O.second)
     length = calendar_of(session).tick_seconds
