@@ -9,6 +9,7 @@ import omnia
 from omnia import Game, OmniaError
 from omnia.datalog.engine import Limits
 from omnia.knowledge.core.calendar import HOUR, Calendar
+from omnia.lab import scores
 from omnia.story.audit import prompts as audit
 from omnia.story.prose import times
 from omnia.story.turn import script
@@ -136,6 +137,15 @@ def test_what_she_recalls_stays_within_her_budget():
         model = scripted(actor=["Hm."])
         omnia.ask(world, "Who was where tonight?", holder="ann", budget=100, provider=model)
         assert len(model.requests[0].fields["view"]) <= 400
+
+
+def test_the_lab_sets_a_dated_claim_against_those_of_its_own_tick_alone():
+    with _evening() as world:
+        said = "I am in the hall. I was in the study at ten. I was in the attic at ten."
+        lines = omnia.ask(world, "Eh?", holder="ann", provider=scripted(actor=[said])).lines
+        uttered = [scores.Utterance("ann", line, is_thought=not n) for n, line in enumerate(lines)]
+        found = scores.of_minds(world, uttered, [], 5)
+        assert (found["thought_against_said"], found["self_consistency"]) == (0, 0)
 
 
 def test_hearers_cannot_tell_a_lie_by_its_place():
