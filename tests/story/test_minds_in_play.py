@@ -101,6 +101,13 @@ def test_code_dates_a_claim_whatever_the_extractor_gives():
             assert ([each.claim for each in line.claims], line.undated) == (expected, [] if expected else NOW), sentence
 
 
+def test_she_may_have_been_in_a_place_that_the_world_lacks():
+    with house() as world:
+        for line, is_kept in (("I was at home.", True), ("I am at home.", False)):
+            model = scripted(actor=[line, "So.", "So."], extractor=[claims((1, "Ann", IN, "home"))])
+            assert omnia.ask(world, "Eh?", holder="ann", provider=model).lines[0].kept == is_kept
+
+
 def test_an_event_that_she_lacks_or_has_only_heard_of_dates_nothing():
     with _evening() as world:
         world.commit(tick=5, event={"id": "ambush", "at": "garden", "label": "An ambush."})

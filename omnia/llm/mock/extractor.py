@@ -88,7 +88,10 @@ def _claims(sentence: str, relations: list[str], named: list[_Spot]) -> Iterator
         subject = before[-1]
         claim = {"subject": subject.name, "relation": relation, "object": value}
         if pattern.endswith("is a name)"):
-            after = next((spot.name for spot in named if spot.start >= end), None)
+            # "I was at home, and I saw Bob" puts nobody in Bob.
+            is_past = relation == "located-in" and tenses.of(sentence[subject.start : end], "carries") == "past"
+            limit = end + len(re.split(r"[,;]| and | but ", sentence[end:])[0]) if is_past else len(sentence)
+            after = next((spot.name for spot in named if end <= spot.start <= limit), None)
             if after is None:
                 continue
             is_turned = relation == "located-in" and sentence[start:end].lower().startswith("carr")

@@ -15,7 +15,7 @@ from omnia.story.call_log import Journal
 from omnia.story.prose import naming
 from omnia.story.roles.vocabulary import Relation, lexicon_of
 from omnia.story.view.outlook import Outlook
-from omnia.text import words
+from omnia.text import tenses, words
 from omnia.values import Name, Truth, Value
 
 TEMPLATE = """\
@@ -119,13 +119,18 @@ def extract(
     claims: list[list[tuple[Claim | None, str]]] = [[] for _ in sentences]
     with session.reading(point.version):
         for each in (each for each in reply.claims if not _is_made_up(each, relations[each.relation], text)):
-            claims[each.sentence - 1].append(
-                (_claim(session, each, relations[each.relation], names, outlook), each.when or "")
-            )
+            claim = _claim(session, each, relations[each.relation], names, outlook)
+            if claim or not _is_backstory(each, sentences[each.sentence - 1]):
+                claims[each.sentence - 1].append((claim, each.when or ""))
     return [
         Extracted([(claim, when) for claim, when in dict.fromkeys(each) if claim], any(not claim for claim, _ in each))
         for each in claims
     ]
+
+
+def _is_backstory(found: Found, sentence: str) -> bool:
+    """A world lists only the places of its story, so to have been in another is no invention: "I was at home"."""
+    return found.relation == O.located_in.id and tenses.of(sentence) == "past"
 
 
 def _is_made_up(found: Found, relation: Relation, text: str) -> bool:
