@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from omnia import OmniaError, World
+from omnia import OmniaError, World, bundled
 from omnia.author.query import time_limit
 from omnia.graph import matching
 from omnia.graph.store import Store
@@ -69,8 +69,11 @@ def test_reading_a_querys_rules_counts(hasty):
     assert "max_seconds" in hasty.call({"op": "query", "goal": "n(-1)", "rules": rules})["error"]["message"]
 
 
-def test_only_queries_have_a_time_limit():
-    with World.open("harrow-house", max_seconds=1e-9) as world:
+def test_only_queries_have_a_time_limit(tmp_path):
+    """Rules of mind have it too, so they are left out here."""
+    story = bundled.scenarios()["harrow-house"].read_text("utf-8").partition("# Good sense")[0]
+    (tmp_path / "w.ttl").write_text(story, "utf-8")
+    with World.open(tmp_path / "w.ttl", max_seconds=1e-9) as world:
         assert world.declare(rules="entitled(:hob, F) :- fact(F, _, :died-of, _).").version
         assert world.context(holder="hob", tick=5).items
         assert world.call({"op": "query", "goal": "now(T)"})["error"]["code"] == "too-large"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -106,7 +107,7 @@ def test_after_play_with_undos_backdating_and_late_declarations(seed, tmp_path):
                 assert said(copy) == said(world)
 
 
-@pytest.mark.parametrize("seed", seeds(range(400, 404), quick=1))
+@pytest.mark.parametrize("seed", seeds(range(400, 404), quick=0))
 def test_minds_reason_again_as_they_did(seed, tmp_path):
     teller = ReasoningTeller(seed)
     with World.create(tmp_path / "w.omnia") as world:
@@ -138,8 +139,13 @@ def test_a_bundled_world_keeps_its_classes_and_expectations(name, tmp_path):
                 for goal in (
                     "triple(S, rdf:type, C), C != o:Notice, C != o:World, C != o:Transition",
                     "triple(X, o:never, C)",
+                    "o:lied(A, C)",
+                    "witnessed(A, E)",
+                    "triple(X, o:attitude, A)",
                 ):
                     assert copy.query(goal=goal) == world.query(goal=goal)
+                for tick, goal in product(range(24), ("o:concludes(A, C)", "o:doubts(A, B, C)", "o:trusts(A, B)")):
+                    assert copy.query(goal=goal, tick=tick) == world.query(goal=goal, tick=tick)
                 copy.export(tmp_path / f"again{n}.ttl")
     assert (tmp_path / "again0.ttl").read_bytes() == (tmp_path / "out.ttl").read_bytes()
 
