@@ -64,6 +64,10 @@ def test_a_prompts_date_reads_back(scale, starts):
         assert _span(text, calendar, 401 * calendar.tick_seconds) == (tick, tick), text
 
 
+def test_a_day_is_numbered_as_the_prompts_opening_numbers_it():
+    assert Calendar(1, "day", datetime(2000, 1, 1, 9)).when(3) == "on day 3"
+
+
 def test_with_no_timescale_a_number_is_a_tick():
     assert _span("at ten", Calendar(1, None, datetime(2000, 1, 1, 9)), 12 * 60) == (10, 10)
 

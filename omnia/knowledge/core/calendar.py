@@ -54,13 +54,18 @@ class Calendar(NamedTuple):
     def date(self, second: int) -> datetime:
         return self.starts + timedelta(seconds=min(second, (datetime.max - self.starts) // timedelta(seconds=1)))
 
+    @property
+    def first_day(self) -> int:
+        """Where a tick is a day, a prompt calls tick 3 "day 3". Otherwise days are counted from 1."""
+        return int(self[:2] != (1, "day"))
+
     def when(self, tick: int) -> str:
         """A tick as a dated claim says it: by the clock or the calendar, if the world has a timescale."""
         if self.unit not in _UNITS:
             return f"in {self.unit} {tick * self.length}" if self.unit else f"at tick {tick}"
         date, is_dated = self.date(tick * self.tick_seconds), self.starts != _USUAL_START
         days = (date.date() - self.starts.date()).days
-        day = f"{date.day} {_MONTHS[date.month - 1]}" if is_dated else f"day {days + 1}"
+        day = f"{date.day} {_MONTHS[date.month - 1]}" if is_dated else f"day {days + self.first_day}"
         if self.tick_seconds >= DAY:
             return f"on {day}{f' {date.year}' * (is_dated and date.year != self.starts.year)}"
         seconds = f":{date.second:02}" * bool(self.tick_seconds % MINUTE)

@@ -88,7 +88,7 @@ def _days(day: Day | None, calendar: Calendar, since_midnight: int) -> list[int]
     if day.back is not None:
         return [today - day.back]
     if day.date is None:
-        return [(day.nth or 0) - 1]
+        return [(day.nth or 0) - calendar.first_day]
     year, month, number = day.date
     latest = calendar.date(since_midnight).year
     # Where ticks are days, a prompt gives the year unless it is the first.
