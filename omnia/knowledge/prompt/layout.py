@@ -52,6 +52,7 @@ _TAKEN_FROM_EVENTS = (
 _DATED = ("remembered", "told", "read", "said", "story")
 _BY_SUBJECT = ("view", "glimpsed", "canon")
 _REJECTED = "You hold that this is outdated or untrue."
+_A_LIE = "This was a lie."
 _LEAST_TO_SHARE = 200
 _CLOSING = "You know nothing more of this story than what stands above."
 
@@ -121,6 +122,10 @@ class Lines:
         events = [record for record, fields in self._fields.items() if fields[TYPE] == O.Event]
         self._unfollowed = set(
             session.solve(reader.tick, "unfollowed", asked=reader.asking(events))[0] if events else ()
+        )
+        spoken = [each for each in events if "own words" in readings[each].parts]
+        self._lies = set(
+            reader.solve("owned_lie", asked=reader.asking(spoken), viewer=[(reader.code,)])[0] if spoken else ()
         )
         self._contents = Contents(session, [*events, *self._gone])
         self._reasons = Reasons(reader, readings.keys())
@@ -216,6 +221,8 @@ class Lines:
             for claim, lead, verdict in self._taken(record):
                 is_doubted = lead == _HEARD and reasons.is_doubted(record, claim)
                 doubt = [" ", *reasons.of_doubt(record, claim, in_full=in_full)] if is_doubted else []
+                # One reason will do for all that he said at once.
+                in_full = in_full and not is_doubted
                 notes += [f" ({lead} that ", *wording.embedded(self._glosses[record, claim]), verdict, *doubt, ")"]
             return notes
         if record in reasons.conclusions and not self._is_outdated(record, fields[O.claim]):
@@ -224,7 +231,7 @@ class Lines:
             return [" (", *reasons.of_doubt(record, in_full=in_full), ")"]
         if self._reader.is_narrator or "gist" in parts:
             is_owned = fields.get(O.intent) == O.Deceptive and record not in self._cover_stories
-            return [" (This was a lie.)"] if is_owned else []
+            return [f" ({_A_LIE})"] if is_owned else []
         if fields[TYPE] == O.Fact:
             return (
                 [" (", self._contents.claims(record)[0].subject, " is gone from there.)"]
@@ -248,6 +255,9 @@ class Lines:
         for part, sense, words, lead in _TAKEN_FROM_EVENTS:
             for claim in self._contents.claims(event, sense) if part in parts else ():
                 if sense == O.Sound and (event, self._reader.session.terms.code(claim.node)) in self._unfollowed:
+                    continue
+                if part == "own words" and (event, self._reader.session.terms.code(claim.node)) in self._lies:
+                    yield claim, lead, f" {_A_LIE}"
                     continue
                 is_outdated = part != "own words" and self._is_outdated(event, claim.node)
                 if is_outdated or words in fields or (part == "sound" and self._reasons.is_doubted(event, claim)):
