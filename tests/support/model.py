@@ -155,6 +155,8 @@ class Model:
         self.facts, self.allowed, self.events = [], {}, set()
         # (record, tick, the record that supersedes it or None)
         self.endings = []
+        # (agent, record, the write of an amnesia that a new sight of it undoes)
+        self.until_seen = set()
         self.held = {her: {} for her in agents}
         self.given, self.spoken, self.states = ({her: [] for her in agents} for _ in range(3))
         # [Fact, first tick, when it left her view or None]
@@ -291,6 +293,8 @@ class Model:
             case "amnesia":
                 for record in reply["ids"]:
                     self._transition({**request, "record": record})
+                    if request["to"] == "suppressed":
+                        self.until_seen.add((request["holder"], record, self.writes))
         canon = self.canon(self.clock)
         for her in self.agents:
             self._notice(her, canon)
@@ -376,6 +380,9 @@ class Model:
         for fact in seen - still:
             self._hold(her, fact.record, self.clock)
             self.views[her].append([fact, self.clock, None])
+            last = [when for record, when, _ in self.states[her] if record == fact.record][-1:]
+            if last and last[0][0] <= self.clock and (her, fact.record, last[0][1]) in self.until_seen:
+                self.states[her].append((fact.record, (*now, GRANTED), "recalled"))
         last_seen = self.last_seen[her]
         last_seen |= {each: fact for each, fact in placed.items() if fact in seen and each != her}
         for each, fact in list(last_seen.items()):
