@@ -15,13 +15,15 @@ from omnia.datalog.syntax import Atom, Compare, Const, Rule, Var
 from omnia.errors import Location
 from omnia.knowledge.core import rulebook
 from tests.author.test_validation import TABLE, mismatch
-from tests.support.contract import CASES, run_case
+from tests.support.contract import CASES, run_case, steps_of
 
 WHOLE = rulebook.program()
 # Neighbouring rules are mostly caught by the same file, so the last to catch one goes first.
 _suspects = list(CASES)
 _LIKELY = dict.fromkeys(("claims", "minds", "dates", "reasoning", "thoughts"), ("dates", "thoughts"))
 _OFF = "rule_off"
+# A proof shows its rules, so these cases need them as they are written.
+_PROVING = {path for path in CASES if any(step.get("op") == "why" for step in steps_of(path))}
 _NO_RULE = Rule(Atom("no such rule", ()), (), Location("", 0))
 
 
@@ -96,17 +98,26 @@ def likeliest(rule):
     return sorted(_suspects, key=lambda path: not path.stem.startswith(names))
 
 
+def failure_without(rule, path, folder):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        if path in _PROVING:
+            rulebook.constants()
+            monkeypatch.setattr(rulebook, "program", functools.cache(lambda: Without(rule)))
+        else:
+            numbers = (n for n, each in enumerate(WHOLE.all_rules) if each is rule)
+            switch_off(monkeypatch, next(numbers, len(WHOLE.all_rules)))
+        return first_failure(path, folder)
+
+
 @pytest.mark.parametrize("rule", WHOLE.all_rules, ids=_name)
-def test_a_case_fails_without_it(rule, tmp_path, monkeypatch):
-    switch_off(monkeypatch, next(n for n, each in enumerate(WHOLE.all_rules) if each is rule))
-    catcher = next((path for path in likeliest(rule) if first_failure(path, tmp_path)), None)
+def test_a_case_fails_without_it(rule, tmp_path):
+    catcher = next((path for path in likeliest(rule) if failure_without(rule, path, tmp_path)), None)
     assert catcher is not None, "add a case that needs this rule, or delete the rule"
     _suspects.sort(key=lambda path: path != catcher)
 
 
-def test_no_case_fails_with_every_rule(tmp_path, monkeypatch):
-    switch_off(monkeypatch, len(WHOLE.all_rules))
-    assert [first_failure(path, tmp_path) for path in CASES] == [None] * len(CASES)
+def test_no_case_fails_with_every_rule(tmp_path):
+    assert [failure_without(_NO_RULE, path, tmp_path) for path in CASES] == [None] * len(CASES)
 
 
 def without(monkeypatch, rule):
