@@ -1,3 +1,4 @@
+import gc
 import json
 import lzma
 import os
@@ -11,6 +12,9 @@ from click.testing import CliRunner
 from omnia import World
 from omnia.cli import main
 from tests.support.paths import OLD_FILES, ROOT
+
+# A worker keeps many compiled programs, and the collector would go through them all again and again.
+gc.set_threshold(100_000, 20, 100)
 
 OMNIA = [sys.executable, "-m", "omnia"]
 CAST = {
