@@ -7,7 +7,7 @@ past SQLite's limits becomes a *call*: a query of its own, reached through a Pyt
 
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from omnia.datalog.order import bound_positions
@@ -43,6 +43,9 @@ _MOST_COPIED = 12_000
 # A relation that unfolds to more tables than this is compiled once for each way that it is bound, and not at each use.
 _MOST_UNFOLDED = 150
 
+# A body in the order of solving, and for each literal the variables of those after it.
+_Planned = tuple[Body, list[frozenset[Var]]]
+
 
 class Expression(NamedTuple):
     sql: str
@@ -72,9 +75,8 @@ class Call(NamedTuple):
     function: str | None
 
 
-@dataclass(frozen=True)
-class _Select:
-    bindings: dict[Var, Expression] = field(default_factory=dict)
+class _Select(NamedTuple):
+    bindings: dict[Var, Expression]
     tables: tuple[str, ...] = ()
     conditions: tuple[str, ...] = ()
     # Atoms that hold here, so that a rule which repeats its caller's guard costs nothing.
@@ -82,10 +84,13 @@ class _Select:
     depth: int = 0
 
     def where(self, condition: str) -> "_Select":
-        return replace(self, conditions=(*self.conditions, condition))
+        return _Select(self.bindings, self.tables, (*self.conditions, condition), self.proven, self.depth)
 
     def join(self, table: str) -> "_Select":
-        return replace(self, tables=(*self.tables, table))
+        return _Select(self.bindings, (*self.tables, table), self.conditions, self.proven, self.depth)
+
+    def binding(self, bindings: dict[Var, Expression]) -> "_Select":
+        return _Select(bindings, self.tables, self.conditions, self.proven, self.depth)
 
     def inner(self) -> "_Select":
         return _Select(self.bindings, proven=self.proven, depth=self.depth + 1)
@@ -106,6 +111,7 @@ class Compiler:
         self._program = program
         self._aliases = itertools.count()
         self._weights: dict[str, int] = {}
+        self._plans: dict[tuple[int, frozenset[Var]], tuple[Body, _Planned]] = {}
         self.constants: dict[Value, str] = {}
         self.calls: list[Call] = []
         self.indexes: list[tuple[Scratch, tuple[int, ...]]] = []
@@ -117,7 +123,7 @@ class Compiler:
 
     def rule(self, rule: Rule, delta: int | None) -> str:
         """The rows that a rule derives; with a `delta`, from that literal's rows in (:delta_start, :delta_end]."""
-        start, body = _Select(), rule.body
+        start, body = _Select({}), rule.body
         if delta is not None and isinstance(first := body[delta], Atom):
             table = self.scratch[first.relation]
             start = self._match(start.join(f"{table.name} d NOT INDEXED"), first.args, self._columns("d", first))[0]
@@ -127,7 +133,7 @@ class Compiler:
 
     def relation(self, relation: str) -> str:
         columns = tuple(Var(f"C{n}") for n in range(self._program.arity(relation)))
-        return self._union(self._body(_Select(), (Atom(relation, columns),), frozenset(columns)), columns)
+        return self._union(self._body(_Select({}), (Atom(relation, columns),), frozenset(columns)), columns)
 
     def call(self, call: Call) -> str:
         """A call's query, whose inputs are :in0, :in1 and so on."""
@@ -151,18 +157,25 @@ class Compiler:
         return " UNION ALL ".join(select.sql(columns(select)) for select in selects) or nothing
 
     def _body(self, start: _Select, body: Body, wanted: frozenset[Var]) -> list[_Select]:
-        ordered = self._program.ordered(body, frozenset(start.bindings))
+        ordered, later = self._planned(body, frozenset(start.bindings))
         selects = [start]
         for n, literal in enumerate(ordered):
             if any(len(select.tables) > _MOST_TABLES for select in selects):
                 return [each for select in selects for each in self._lateral_call(select, ordered[n:], wanted)]
-            needed = wanted | body_variables(ordered[n + 1 :])
+            needed = wanted | later[n]
             grown = [each for select in selects for each in self._literal(select, literal, needed)]
-            copied = (len(grown) - len(selects)) * len(selects[0].sql("")) if selects else 0
+            copied = (len(grown) - len(selects)) * len(selects[0].sql("")) if len(grown) > len(selects) else 0
             if len(grown) > max(_MOST_BRANCHES, len(selects)) or copied > _MOST_COPIED:
                 grown = [each for select in selects for each in self._lateral_call(select, (literal,), needed)]
             selects = grown
         return selects
+
+    def _planned(self, body: Body, bound: frozenset[Var]) -> _Planned:
+        # A body is slow to hash, so it is filed by its identity, and kept so that no other takes that.
+        if (key := (id(body), bound)) not in self._plans:
+            ordered = self._program.ordered(body, bound)
+            self._plans[key] = body, (ordered, [body_variables(ordered[n + 1 :]) for n in range(len(ordered))])
+        return self._plans[key][1]
 
     def _literal(self, select: _Select, literal: Literal, needed: frozenset[Var]) -> list[_Select]:
         match literal:
@@ -185,7 +198,7 @@ class Compiler:
         else:
             found = [select.where(f"({self._test(select, atom)})")]
         proofs = [self._proof(each, atom) for each in found]
-        return [replace(each, proven=each.proven | {p}) if p else each for each, p in zip(found, proofs, strict=True)]
+        return [each._replace(proven=each.proven | {p}) if p else each for each, p in zip(found, proofs, strict=True)]
 
     def _proof(self, select: _Select, atom: Atom) -> tuple[str, tuple[str | None, ...]] | None:
         free = [arg for arg in atom.args if isinstance(arg, Var) and arg not in select.bindings]
@@ -290,17 +303,15 @@ class Compiler:
         found = []
         for rule in self._program.rules[atom.relation]:
             head = rule.head.args
-            for entered in self._match(replace(select, bindings={}), [head[n] for n in bound], inputs):
+            for entered in self._match(select.binding({}), [head[n] for n in bound], inputs):
                 for solved in self._body(entered, rule.body, variables_in(head[n] for n in outputs)):
                     results = [self._term(solved, head[n]) for n in outputs]
-                    found += self._match(
-                        replace(solved, bindings=select.bindings), [atom.args[n] for n in outputs], results
-                    )
+                    found += self._match(solved.binding(select.bindings), [atom.args[n] for n in outputs], results)
         return found
 
     def _match(self, select: _Select, terms: Iterable[Term], values: Iterable[Expression]) -> list[_Select]:
         """Bind each free term to its value and compare each other one. No select is left if two constants differ."""
-        select = replace(select, bindings=dict(select.bindings))
+        select = select.binding(dict(select.bindings))
         for term, value in zip(terms, values, strict=False):
             if isinstance(term, Var) and term not in select.bindings:
                 select.bindings[term] = value
@@ -339,7 +350,7 @@ class Compiler:
 
     def _aggregate(self, select: _Select, aggregate: Aggregate) -> Expression:
         target = aggregate.target
-        inside = replace(select.inner(), bindings={var: select.bindings[var] for var in aggregate.group})
+        inside = select.inner().binding({var: select.bindings[var] for var in aggregate.group})
         if target is not None and aggregate.function != "sum":
             extreme = self._extreme(inside, aggregate, target) if select.depth < _MOST_DEPTH else None
             if extreme is not None:

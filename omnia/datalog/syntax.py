@@ -14,6 +14,9 @@ class Var:
 
     name: str
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @property
     def is_wildcard(self) -> bool:
         return self.name.startswith("_#")
