@@ -286,7 +286,7 @@ TABLE = [
     (rules("o:doubts(A, B, C) :- o:heard(A, B, C), o:is_a(A, :Cook)."), None),
     (rules("o:trusts(A, C) :- o:heard(A, _, C)."), ("wrong-kind", 1, "C is a claim")),
     (rules(f"o:trusts(A, {TOOK}) :- o:heard(A, _, _)."), ("wrong-kind", 1, "what is in brackets is a claim")),
-    (rules("uncut(A) :- o:holds(A, :shame)."), ("wrong-kind", 1, "Spell it out")),
+    (rules("uncut(A) :- o:holds(A, :shame)."), ("bad-rule", 1, "in brackets")),
     (rules("uncut(A) :- o:holds(A, _), o:said(_, ( o:at A ( _ :is-ill ) ))."), ("wrong-kind", 1, "a date is a number")),
     (rules("uncut(A) :- o:is_true(( _ :owes A ))."), ("wrong-kind", 1, "A is a value")),
     (rules("uncut(A) :- o:is_a(A, :bo)."), ("wrong-kind", 1, "Name a class")),

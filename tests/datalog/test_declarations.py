@@ -15,7 +15,7 @@ from tests.support.paths import ROOT
 ON_TOP = ("story", "author/why", "author/validation")
 FOLDERS = (*rulebook.CORE, *ON_TOP, "ledger")
 # The calls that name relations in strings, and those that are given rows by keyword.
-ASKING = ("rows", "derive", "premise", "rule", "solve", "solve_in")
+ASKING = ("rows", "derive", "premise", "rule", "solve", "solve_in", "solve_as")
 GIVING = ("rows", "solve", "rules_at")
 WITH_A_PATTERN = ("rows", "derive", "rule")
 

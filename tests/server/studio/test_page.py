@@ -206,7 +206,8 @@ def test_see_by_keyboard(studio):
 
 
 def test_a_worlds_text_stays_text(studio, tmp_path):
-    marked = MILL.replace('rdfs:label "', f'rdfs:label "{MARKUP}').replace('o:text "', f'o:text "{MARKUP}')
+    marked = MILL.replace('rdfs:label "', f'rdfs:label "{MARKUP}')
+    marked = marked.replace('o:text "', f'o:text "{MARKUP}').replace('o:speech "', f'o:speech "{MARKUP}')
     (tmp_path / "w.ttl").write_text(f'{marked}\n: o:rules """problem(:ada, "{MARKUP}") :- now(0).""" .')
     page = studio(tmp_path / "w.ttl")
 
