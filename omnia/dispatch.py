@@ -5,6 +5,7 @@ from typing import Any
 
 from omnia.author import pictures, requests, why
 from omnia.author.inquiries.canon import canon
+from omnia.author.inquiries.changes import changes
 from omnia.author.inquiries.contradictions import contradictions
 from omnia.author.inquiries.holdings import compare, holdings, who_holds
 from omnia.author.inquiries.perceivers import perceivers
@@ -16,6 +17,7 @@ from omnia.errors import OmniaError, brief, did_you_mean
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.read.admit import admit
 from omnia.knowledge.read.check import check
+from omnia.knowledge.read.ending import ending
 from omnia.knowledge.requests import declarations, reads, writes
 from omnia.knowledge.requests.base import Shape, validated
 from omnia.knowledge.requests.replies import Reply
@@ -34,6 +36,8 @@ OPS: dict[str, tuple[type[Shape], Callable[[Session, Any], Reply]]] = {
     "undo": (writes.Undo, transaction.undo),
     "admit": (reads.Admit, admit),
     "check": (reads.Check, check),
+    "ending": (reads.Ending, ending),
+    "changes": (requests.Changes, changes),
     "perceivers": (requests.Perceivers, perceivers),
     "search": (reads.Search, search),
     "context": (reads.Context, context),
@@ -66,7 +70,7 @@ def answer(session: Session, data: object) -> Reply:
     # A search may wait for an embedding model, and SPARQL for its process. Both do so between transactions.
     if not isinstance(request, reads.Read) or isinstance(request, reads.Search | requests.Sparql):
         return handler(session, request)
-    if isinstance(request, requests.Query | requests.Why) and request.goal is not None:
+    if isinstance(request, requests.Query) or (isinstance(request, requests.Why) and request.has_a_goal):
         return time_limit.answered(session, request.as_of, lambda reading: handler(reading, request))
     with session.reading(request.as_of):
         return handler(session, request)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 from omnia import dispatch
 from omnia.author import pictures
-from omnia.author.replies import Clashes, Comparison, Held, Holders, Solutions, Trail, Truths
+from omnia.author.replies import Changed, Clashes, Comparison, Held, Holders, Solutions, Trail, Truths
 from omnia.author.why import Explanation
 from omnia.datalog.engine import Limits
 from omnia.errors import OmniaError
@@ -23,6 +23,7 @@ from omnia.knowledge.requests.reads import Mode
 from omnia.knowledge.requests.replies import (
     Admission,
     Diagnosis,
+    Ended,
     Feelings,
     Findings,
     Found,
@@ -180,16 +181,19 @@ class World:
         portals: Sequence[Fields] | None = None,
         guards: Sequence[Fields] | None = None,
         rules: str | None = None,
+        scenes: Sequence[Fields] | None = None,
+        endings: Sequence[Fields] | None = None,
         expectations: Sequence[Fields] | None = None,
         annotations: Sequence[Fields] | None = None,
         label: str | None = None,
+        premise: str | None = None,
         timescale: str | None = None,
         starts: str | None = None,
         opens: int | None = None,
         fades: Mapping[str, float] | str | None = None,
         provenance: Any = None,
     ) -> Written:
-        """Add entities, predicates, portals and rules. Declaring the same again changes nothing."""
+        """Add entities, predicates, portals, rules, scenes and endings. Declaring the same again changes nothing."""
         return cast(Written, self._answer("declare", locals()))
 
     def commit(
@@ -273,7 +277,7 @@ class World:
         return cast(Written, self._answer("read", locals()))
 
     def advance(self, *, tick: int, attempt: str | None = None) -> Written:
-        """Let time pass, and have everyone reason."""
+        """Let time pass: everyone reasons, and the scenes that fall due are played."""
         return cast(Written, self._answer("advance", locals()))
 
     def batch(self, *, requests: Sequence[Fields], attempt: str | None = None) -> Written:
@@ -304,6 +308,14 @@ class World:
     def check(self, *, holder: str, tick: int, claims: Sequence[Claim], as_of: int | None = None) -> Findings:
         """Say whether she could have said each claim."""
         return cast(Findings, self._answer("check", locals()))
+
+    def ending(self, *, as_of: int | None = None) -> Ended:
+        """Give the ending that has been reached, if any."""
+        return cast(Ended, self._answer("ending", locals()))
+
+    def changes(self, *, since: int, holder: str | None = None, as_of: int | None = None) -> Changed:
+        """List the claims that agents have come to hold, or ceased to, since a version."""
+        return cast(Changed, self._answer("changes", locals()))
 
     def perceivers(self, *, event: str, as_of: int | None = None) -> Perception:
         """Say who saw and heard an event, and how clearly."""
@@ -417,6 +429,8 @@ class World:
         record: str | None = None,
         goal: str | None = None,
         rules: str | None = None,
+        scene: str | None = None,
+        ending: str | None = None,
         tick: int | None = None,
         as_of: int | None = None,
     ) -> Explanation:

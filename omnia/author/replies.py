@@ -79,6 +79,17 @@ class Comparison(Reply):
     items: list[Compared]
 
 
+class Change(Reply):
+    holder: str
+    claim: list[Any]
+    # False if it has ceased to be current for her.
+    holds: bool
+
+
+class Changed(Reply):
+    items: list[Change]
+
+
 class Solutions(Hinted):
     columns: list[str]
     rows: list[dict[str, bool | int | float | str]]

@@ -9,6 +9,7 @@ from omnia.knowledge.requests.base import (
     Id,
     Natural,
     Text,
+    VersionNumber,
     require,
 )
 from omnia.knowledge.requests.reads import Inquiry, Read
@@ -54,6 +55,12 @@ class Compare(Inquiry):
     other: Id
 
 
+class Changes(Read):
+    op: Literal["changes"] = "changes"
+    since: VersionNumber
+    holder: Id | None = None
+
+
 class Why(Inquiry):
     op: Literal["why"] = "why"
     holder: Id | None = None
@@ -61,10 +68,17 @@ class Why(Inquiry):
     record: Id | None = None
     goal: Text | None = None
     rules: Text | None = None
+    scene: Id | None = None
+    ending: Id | None = None
+
+    @property
+    def has_a_goal(self) -> bool:
+        return self.claim is None and self.record is None
 
     @model_validator(mode="after")
     def _asks_one_thing(self) -> Self:
-        require([self.claim, self.record, self.goal].count(None) == 2, "give one of a claim, a record and a goal")
+        asked = [self.claim, self.record, self.goal, self.scene, self.ending]
+        require(asked.count(None) == len(asked) - 1, "give one of a claim, a record, a goal, a scene and an ending")
         require(self.rules is None or self.goal is not None, "`rules` goes with a goal")
         return self
 

@@ -48,6 +48,8 @@ def _opened(path: str, settings: dict[str, Any]) -> "World":
 @click.argument("words", metavar="[CLAIM]", nargs=-1)
 @click.option("--record", metavar="ID", help="Ask about a record, as admit would.")
 @click.option("--goal", metavar="GOAL", help="Ask about a Datalog goal, as query would.")
+@click.option("--scene", metavar="ID", help="Ask what a scene is waiting for.")
+@click.option("--ending", metavar="ID", help="Ask what an ending is waiting for.")
 @click.option("--rules", "rules_file", metavar="FILE", help="Rules that the goal may use.")
 @click.option("--holder", metavar="AGENT", help="Whose mind.  [default: canon, or the narrator's]")
 @options.tick
@@ -66,8 +68,8 @@ def why(path: str, words: Sequence[str], rules_file: str | None, as_json: bool, 
     from omnia.formats.text_files import read_text
     from omnia.knowledge.core.own_rules import REQUEST_RULES
 
-    if [words or None, fields["record"], fields["goal"]].count(None) != 2:
-        raise OmniaError("invalid", "ask about one thing. Give a CLAIM, or --record ID, or --goal GOAL.")
+    if sum(each is not None for each in (words or None, *map(fields.get, ("record", "goal", "scene", "ending")))) != 1:
+        raise OmniaError("invalid", "ask about one thing. Give a CLAIM, --record, --goal, --scene or --ending.")
     if rules_file is not None and fields["goal"] is None:
         raise OmniaError("invalid", "--rules goes with a goal. Add --goal GOAL.")
     rules = None if rules_file is None else read_text(Path(rules_file))

@@ -122,9 +122,9 @@ def rule_starts(text: str) -> list[int]:
     return [cast(Token, head.children[0]).start_pos or 0 for head in heads]
 
 
-def bracketed_names(text: str) -> Iterator[tuple[str, str, int]]:
-    """Of each bracket that opens with two names, in normalised text that parses: both, and the second's offset."""
-    for tree in _parser().parse(text, "rules").find_data("brackets"):
+def bracketed_names(text: str, start: str) -> Iterator[tuple[str, str, int]]:
+    """Of each bracket that opens with two names, in normalised "rules" or a "goal": both, and the second's offset."""
+    for tree in _parser().parse(text, start).find_data("brackets"):
         first, second = tree.children[:2]
         if isinstance(first, Token) and isinstance(second, Token) and first.type == second.type == "NAME":
             yield str(first), str(second), second.start_pos or 0

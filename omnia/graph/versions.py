@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from omnia.errors import OmniaError
 from omnia.graph import schema
@@ -77,14 +77,16 @@ class Versions:
         row = v.id, v.parent, v.branch, v.declared, v.clock, v.last_tick, v.next_order, writes, v.written_at
         self._connection.execute("INSERT INTO version VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
-    def attempt(self, name: str, as_of: int) -> tuple[int, str, list[str]] | None:
-        """The version, the digest and the ids of the write that used an attempt."""
+    def attempt(self, name: str, as_of: int) -> tuple[int, str, Any] | None:
+        """The version, the digest and the outcome of the write that used an attempt."""
         sql = f"SELECT version, digest, ids FROM attempt a WHERE name = :name AND {schema.VISIBLE.format(row='a')}"
         row = self._connection.execute(sql, {"name": name, "as_of": as_of}).fetchone()
         return None if row is None else (row[0], row[1], json.loads(row[2]))
 
-    def add_attempt(self, name: str, version: int, digest: str, ids: list[str]) -> None:
-        self._connection.execute("INSERT INTO attempt VALUES (?, ?, ?, ?)", (name, version, digest, json.dumps(ids)))
+    def add_attempt(self, name: str, version: int, digest: str, outcome: Any) -> None:
+        self._connection.execute(
+            "INSERT INTO attempt VALUES (?, ?, ?, ?)", (name, version, digest, json.dumps(outcome))
+        )
 
     def follow(self, branch: int) -> None:
         """Fill `abandoned` with the versions that the undos up to `branch` skipped, changing only what differs."""

@@ -8,6 +8,7 @@ from omnia.graph.vocabulary import O
 from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.writes import Advance, Commit, Event
+from omnia.knowledge.scenes import plot
 from omnia.knowledge.write import transaction
 from omnia.values import Name, name_of
 
@@ -82,7 +83,7 @@ def tick_at(session: Session, second: int) -> int:
 
 def advance(session: Session, tick: int) -> None:
     """As the tick moves, everyone reasons. Where nobody can, nothing need be written."""
-    if session.reasons and tick > session.store.version.last_tick:
+    if plot.heeds_time(session) and tick > session.store.version.last_tick:
         transaction.as_step(session, Advance(tick=tick))
 
 

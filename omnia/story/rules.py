@@ -39,10 +39,10 @@ def solve_as(reader: Reader, wanted: tuple[str, ...], given: Mapping[str, Collec
     return reader.session.solve_in(program(), reader.tick, wanted, rows)
 
 
-def world_says(session: Session, tick: int, ruling: str, agent: Name, **scene: Iterable[Values]) -> list[Values]:
+def world_says(session: Session, tick: int, ruling: str, agent: Name, **situation: Iterable[Values]) -> list[Values]:
     """What the world's own rules say of one agent, less the column that names her."""
-    given = {name: coded(session, ((agent, *row) for row in rows)) for name, rows in scene.items()}
-    rows = decoded(session, own_rules.in_scene(session, tick, ruling, **given))
+    given = {name: coded(session, ((agent, *row) for row in rows)) for name, rows in situation.items()}
+    rows = decoded(session, own_rules.in_play(session, tick, ruling, **given))
     return sorted((row[1:] for row in rows if row[0] == agent), key=lambda row: [*map(sort_key, row)])
 
 

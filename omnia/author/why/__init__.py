@@ -10,6 +10,7 @@ from omnia.author.why.clues import Clues
 from omnia.author.why.goals import explain_goal
 from omnia.author.why.records import explain_record
 from omnia.author.why.replies import Explanation, Step
+from omnia.author.why.scenes import explain_ending, explain_scene
 from omnia.errors import OmniaError
 from omnia.knowledge.core.catalog import RECORD
 from omnia.knowledge.core.session import Session
@@ -26,6 +27,12 @@ def explain(session: Session, request: requests.Why) -> Explanation:
     elif request.record is not None:
         record = catalog.require(request.record, "the record", RECORD).name
         verdict, proof = explain_record(case, request.holder, record)
+    elif request.holder is not None and request.goal is None:
+        raise OmniaError("invalid", "a scene or an ending has no holder. Leave that out.")
+    elif request.scene is not None:
+        verdict, proof = explain_scene(case, request.scene)
+    elif request.ending is not None:
+        verdict, proof = explain_ending(case, request.ending)
     elif request.holder is not None:
         raise OmniaError("invalid", "a goal has no holder. Name her in the goal, as in believes(:ada, S, P, O).")
     else:

@@ -13,6 +13,8 @@ from omnia.graph.vocabulary import LABEL, SUBCLASS_OF, TYPE, O, word
 from omnia.knowledge import claims
 from omnia.knowledge.core.catalog import ENTITY
 from omnia.knowledge.core.session import Session
+from omnia.knowledge.requests.declarations import Scene
+from omnia.knowledge.scenes import plot
 from omnia.knowledge.write.remarks import HEADER
 from omnia.values import BUILT_IN_IDS, NAMESPACE, Name, Value, to_json
 
@@ -96,9 +98,25 @@ def requests(session: Session) -> list[Request]:
             )
             is_backdated = write.op != "transmit" and write.tick is not None and write.tick < write.clock
             rebuilt.append({"op": write.op, **request, **({"backdated": True} if is_backdated else {})})
+    # Last, or the history would set them off again.
+    if declared := _plot(session):
+        rebuilt.append({"op": "declare", **declared})
     if remarks := _remarks(session, annotations.get(None, [])):
         rebuilt.append({"op": "declare", **remarks})
     return rebuilt
+
+
+def _plot(session: Session) -> Request:
+    played, reached = plot.played(session), plot.reached(session)
+    request: Request = {}
+    for each in plot.of(session).all:
+        fields = {name: value for name, value in vars(each).items() if value not in (None, [])}
+        if isinstance(each, Scene):
+            fields |= {"requests": each.requests} | ({"played": played[each.id]} if each.id in played else {})
+        elif reached is not None and reached[0].id == each.id:
+            fields["reached"] = reached[1]
+        request.setdefault(f"{plot.sort_of(each)}s", []).append(fields)
+    return request
 
 
 def _declare(nodes: list[tuple[int, str, Request]]) -> Request:

@@ -47,6 +47,7 @@ _IDS = (
     "unnoticed_by",
 )
 _CLAIMS = ("never", "ever", "always", "sets", "keeps", "pretends")
+_PLOT = {"scenes": "Scene", "endings": "Ending"}
 _CLASSES = {"transmit": "Telling", "transition": "Transition", "advance": "Advance"}
 
 
@@ -97,7 +98,8 @@ class _Writer:
         yield from (f"@prefix {prefix + ':':5} <{iri}> ." for prefix, iri in self._prefixes.items())
         header: Request = {field: self._remarks[field] for field in HEADER if field in self._remarks}
         pending = list(enumerate(self._requests, 1))
-        foundation = pending.pop(0)[1] if pending and pending[0][1]["op"] == "declare" else {}
+        is_founded = pending and pending[0][1]["op"] == "declare" and not pending[0][1].keys() & _PLOT.keys()
+        foundation = pending.pop(0)[1] if is_founded else {}
         opening = self._opening(pending)
         yield ""
         yield self._subject(
@@ -163,6 +165,10 @@ class _Writer:
         groups += [("Guard", request.get("guards", []))]
         for class_, declarations in (group for group in groups if group[1]):
             yield from ("", *(self._subject(each["id"], class_, {**each, **write}) for each in declarations))
+        # These have no name, since a record may have their id.
+        yield from (
+            self._subject(None, _PLOT[sort], {**each, **write}) for sort in _PLOT for each in request.get(sort, ())
+        )
         yield ""
 
     def _write(self, request: Request, write: Request) -> Iterator[str]:
@@ -188,13 +194,15 @@ class _Writer:
     def _subject(self, id_: str | None, class_: str, fields: Request) -> str:
         pairs = [("a", f"o:{class_}")]
         for field, value in fields.items():
-            if field not in ("op", "id", "kind", "backdated") and not (field == "provenance" and _is_a_line(value)):
+            if field not in ("op", "id" if id_ else "", "kind", "backdated") and not (
+                field == "provenance" and _is_a_line(value)
+            ):
                 pairs.append((self._name(requests.property_of(field).text), self._value(class_, field, value)))
         subject = "[]" if id_ is None else ":" if class_ == "World" else self._name(id_)
         return _block(subject, pairs + self._said.pop(id_ or "", []))
 
     def _value(self, class_: str, field: str, value: Any) -> str:
-        if field == "provenance":
+        if field in ("provenance", "requests"):
             return f"{_literal(_one_line(value))}^^rdf:JSON"
         if field in ("claim", "concluded"):
             return self._claim(value)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from omnia.errors import OmniaError, did_you_mean
+from omnia.formats.source.properties import PROPERTIES
 from omnia.formats.source.report import AlreadyReportedError
 from omnia.formats.source.subjects import Document, Subject
 from omnia.formats.source.turtle import Blank, Iri, Json, Placed, Tagged
@@ -16,54 +17,6 @@ from omnia.knowledge.requests.base import validated
 from omnia.knowledge.requests.declarations import Annotation
 from omnia.values import BUILT_IN_IDS, NAMESPACE, PREFIXES, Name, Truth, name_of, to_json
 
-_DECLARED = ("label", "provenance", "write")
-_ENTITY = (*_DECLARED, "stranger")
-_ORDERED = ("tick", "after", "write")
-_SOURCES = ("summarises", "quotes")
-_RECORD = (*_ORDERED, "classification", "guard", "second", "provenance")
-_STATEMENT = (*_RECORD, "claim", "text", "keyword")
-_IN_A_COMMIT = (*_STATEMENT, "position", "event")
-PROPERTIES = {
-    "world": ("label", "rules", "timescale", "starts", "opens", "fades"),
-    "agent": (*_ENTITY, "persona", "voice", "baseline", "susceptibility"),
-    "group": _ENTITY,
-    "guise": _ENTITY,
-    "thing": (*_ENTITY, "document"),
-    "place": (*_ENTITY, "parent", "level"),
-    "rules": ("rules", "write"),
-    "portal": (*_DECLARED, "from", "to", "sound", "sight", "one-way", "walkable"),
-    "guard": ("holder", "keeps", "cover", "pretends", "provenance", "write"),
-    "predicate": (*_DECLARED, "takes", "cardinality", "changes", "visibility", "blocks", "reads", "inverse"),
-    "event": (
-        *_RECORD,
-        "label",
-        "type",
-        "participant",
-        "at",
-        "actor",
-        "shows",
-        "says",
-        "lies",
-        "speech",
-        "lost-on",
-        "volume",
-        "to",
-        "sets",
-        "does",
-        "noticed-by",
-        "unnoticed-by",
-        "covert",
-        "turn",
-        "turn-of",
-    ),
-    "fact": (*_IN_A_COMMIT, "visibility", "allow"),
-    "holding": (*_IN_A_COMMIT, "witnessed", "holder", "via", "attitude", "confidence", "accessibility", *_SOURCES),
-    "feeling": (*_ORDERED, "position", "event", "holder", "about", "toward", "moment", "feels", "provenance"),
-    "telling": (*_STATEMENT, "from", "to", "intent", "source", "concluded", "attitude", "confidence"),
-    "advance": ("tick", "write"),
-    "transition": (*_ORDERED, "record", "to", "by", "holder", "until-seen", "provenance"),
-    "expectation": ("holder", "never", "ever", "always", "never-reads", "attitude", "since", "until", "provenance"),
-}
 # These may be given as one list, whose order is kept.
 IN_ORDER = ("shows", "says", "lies")
 _CLAIM_LISTS = (*IN_ORDER, "sets", "does", "never", "ever", "always", "keeps", "pretends")
@@ -80,11 +33,12 @@ WORDS = (
     "intent",
     "volume",
     "moment",
+    "outcome",
 )
 _REFERENCES = {
     **dict.fromkeys(("parent", "at"), ("place",)),
     **dict.fromkeys(("from", "to", "actor", "holder", "turn-of", "noticed-by", "unnoticed-by"), ("agent",)),
-    **dict.fromkeys(("source", "record", "by", "about", *_SOURCES), RECORD),
+    **dict.fromkeys(("source", "record", "by", "about", "summarises", "quotes"), RECORD),
     **dict.fromkeys(("event", "witnessed"), ("event",)),
     **dict.fromkeys(("participant", "toward"), ENTITY),
     "allow": ("agent", "group"),
@@ -92,8 +46,8 @@ _REFERENCES = {
     "guard": ("guard",),
     "after": (*RECORD, "transition"),
 }
-_WHOLE_NUMBERS = ("tick", "write", "position", "opens", "second", "turn")
-_WITH_MENTIONS = ("text", "keyword", "speech", "persona", "voice", "cover")
+_WHOLE_NUMBERS = ("tick", "write", "position", "opens", "second", "turn", "played", "reached")
+_WITH_MENTIONS = ("text", "keyword", "speech", "persona", "voice", "cover", "premise")
 _FIELD_NAMES = {
     "participant": "participants",
     "keyword": "keywords",
@@ -120,7 +74,8 @@ _REPEATED = (
     "noticed-by",
     "unnoticed-by",
     "never-reads",
-    *_SOURCES,
+    "summarises",
+    "quotes",
     *_CLAIM_LISTS,
 )
 # The engine names a conclusion as it is drawn, so no source declares one. An export may refer to it.
@@ -254,16 +209,18 @@ class Fields:
                     placed.line, f"{said}, which takes a word of the vocabulary. Write it as o:{meant}."
                 )
             return term.removeprefix(NAMESPACE).lower()
-        if name in _REFERENCES:
+        if name in _REFERENCES and self.subject.sort != "scene":
             if name == "allow" and isinstance(term, Iri) and self._document.name(term) == O.world:
                 return "world"
             if self.subject.sort == "telling" and name in ("from", "to") and self._is_document(term):
                 return self._reference(placed, ("thing",), said)
             return self._reference(placed, ("place",) if self.subject.sort == "portal" else _REFERENCES[name], said)
-        value = term.data if name == "provenance" and isinstance(term, Json) else self._literal(placed, said)
+        value = (
+            term.data if name in ("provenance", "requests") and isinstance(term, Json) else self._literal(placed, said)
+        )
         if name in _WHOLE_NUMBERS and (type(value) is not int or value < 0):
             raise self._document.error(placed.line, f"{said} {value!r}. Write a whole number from 0, without quotes.")
-        if name in _WITH_MENTIONS or (name, self.subject.sort) == ("label", "event"):
+        if name in _WITH_MENTIONS or (name == "label" and self.subject.sort in ("event", "ending")):
             for id_ in mentioned_ids(str(value)):
                 self._entity(name_of(id_), placed.line, ENTITY, f"{self.subject} mentions")
         return value

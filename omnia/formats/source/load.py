@@ -5,16 +5,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from omnia.errors import OmniaError
-from omnia.formats.source import files
+from omnia.formats.source import files, scenes
 from omnia.formats.source.order import Part, Step, in_order
 from omnia.formats.source.report import Report
 from omnia.formats.source.rules import Rules
-from omnia.formats.source.steps import Steps, placed
+from omnia.formats.source.steps import Steps, placed, request_of
 from omnia.formats.source.subjects import Document
 from omnia.graph.vocabulary import TYPE, O, spelt
 from omnia.knowledge.core.catalog import RECORD, clashes
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests import declarations, writes
+from omnia.knowledge.requests.replies import Written
+from omnia.knowledge.scenes import plot
 from omnia.knowledge.write import transaction
 from omnia.knowledge.write.remarks import HEADER
 from omnia.values import Name, name_of
@@ -41,7 +43,11 @@ class Source:
         self._steps = Steps(self._document)
         self._rule_files = contents.rules
         self.namespace = self._document.namespace
-        self.steps = in_order(self._steps.all, report)
+        plain, self.scenes = scenes.split(self._steps.all, self._document)
+        self._steps.foundation.parts |= {part.id: part for part in self.scenes}
+        self.steps = in_order(plain, report)
+        # What the writes of the last build said of the scenes that were refused.
+        self.notes: list[str] = []
         self.where = report.locate(self._steps.world.subject.line)
         # Transitions have no ids in a world, so each node is noted with its step.
         self.transitions: dict[Name, Step] = {}
@@ -50,12 +56,18 @@ class Source:
         self._write(session, self._steps.foundation, self._steps.foundation.in_order())
         steps = [step for step in self.steps if until is None or step.tick <= until]
         done, total = 0, sum(len(step.parts) for step in steps)
-        for step, parts in _commits(steps):
-            self._advance(session, step)
+        with session.reading():
+            declared = plot.of(session)
+        # The story is tried after each step, so where it may answer, none are joined.
+        for step, parts in _commits(steps) if declared.is_empty else ((each, each.in_order()) for each in steps):
+            if step.write is None and not _is_advance(step):
+                self._advance(session, step.tick, step.line)
             self._write(session, step, parts)
             done += len(parts)
             if progress:
                 progress(done, total)
+        if ticks := [each.since for each in declared.scenes.values() if until is None or each.since <= until]:
+            self._advance(session, max(ticks), self._steps.world.subject.line, is_first=not steps)
         parts = [part for step in steps for part in step.parts.values()]
         said = [
             each
@@ -80,22 +92,20 @@ class Source:
         names = {step: step.id or f"the Facts of tick {step.tick}" for step in steps}
         return [
             Scripted(
-                names[step], [names[each] for each in step.follows if each in names], _request(step, step.in_order())
+                names[step], [names[each] for each in step.follows if each in names], request_of(step, step.in_order())
             )
             for step in steps
         ]
 
-    def _advance(self, session: Session, step: Step) -> None:
-        """Where minds reason, time passes up to a step's tick. Numbered writes are a history that has its own."""
-        if step.write is not None or _is_advance(step):
-            return
-        with session.reading():
-            if not session.reasons or step.tick <= session.store.version.last_tick:
+    def _advance(self, session: Session, tick: int, line: int, *, is_first: bool = False) -> None:
+        """Time passes where minds reason or the story answers. Numbered writes are a history that has its own."""
+        with session.reading() as version:
+            if not plot.heeds_time(session) or (tick <= version.last_tick and not is_first):
                 return
         try:
-            transaction.write(session, writes.Advance(tick=step.tick))
+            self.notes += transaction.write(session, writes.Advance(tick=tick)).notes
         except OmniaError as error:
-            self.report.add(placed(error, Part("", None, step.line, None), self._document))
+            self.report.add(placed(error, Part("", None, line, None), self._document))
 
     def _mentions_missing(self, session: Session, part: Part) -> bool:
         try:
@@ -123,12 +133,11 @@ class Source:
             parts = self._without_clashes(session, parts)
         while parts or is_foundation:
             try:
-                transaction.write(
-                    session, self._declare(parts, rules, is_foundation) if step.tick < 0 else _request(step, parts)
-                )
-                if parts and isinstance(parts[0].model, writes.Transition):
-                    with session.reading():
-                        self.transitions[session.store.subjects(TYPE, O.Transition, 1)[0]] = step
+                request = self._declare(parts, rules, is_foundation) if step.tick < 0 else request_of(step, parts)
+                written = transaction.write(session, request)
+                self.notes += written.notes
+                if isinstance(request, writes.Transition):
+                    self.transitions[_own_transition(session, written)] = step
                 return
             except OmniaError as error:
                 if error.where is not None and rules.text:
@@ -150,6 +159,8 @@ class Source:
             predicates=[model for model in models if isinstance(model, declarations.Predicate)],
             portals=[model for model in models if isinstance(model, declarations.Portal)],
             guards=[model for model in models if isinstance(model, declarations.Guard)],
+            scenes=[model for model in models if isinstance(model, declarations.Scene)],
+            endings=[model for model in models if isinstance(model, declarations.Ending)],
             rules=rules.text,
             provenance=rules.provenance,
         )
@@ -186,19 +197,15 @@ class Source:
         return [part for part in parts if part.id not in dropped]
 
 
+def _own_transition(session: Session, written: Written) -> Name:
+    """Those of the scenes that it set off are newer."""
+    with session.reading():
+        (version,) = session.store.versions.listed(written.version, written.version)
+        return session.store.subjects(TYPE, O.Transition, sum(each.op == "transition" for each in version.writes))[-1]
+
+
 def _is_advance(step: Step) -> bool:
     return isinstance(next(iter(step.parts.values())).model, writes.Advance)
-
-
-def _request(step: Step, parts: list[Part]) -> writes.Step:
-    model, is_numbered = parts[0].model, step.write is not None
-    if isinstance(model, writes.Transmit | writes.Advance):
-        return model
-    if isinstance(model, writes.Transition):
-        return model.model_copy(update={"backdated": is_numbered})
-    event = next((part.model for part in parts if isinstance(part.model, writes.Event)), None)
-    records = [part.model for part in parts if part.model is not event]
-    return writes.Commit(tick=step.tick, event=event, records=records, backdated=is_numbered)
 
 
 def _culprit(error: OmniaError, parts: list[Part]) -> Part | None:

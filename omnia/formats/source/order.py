@@ -48,14 +48,19 @@ class Step:
         return sorted(self.parts.values(), key=lambda part: (part.position is None, part.position or 0, part.id))
 
 
+def needs(part: Part) -> list[tuple[str, str, int]]:
+    """What must be written before it: by which property, its id, and the line that says so."""
+    placed = part.fields.placed if part.fields and part.fields.subject.sort != "scene" else {}
+    return [(name, *need) for name in _NEEDS for need in placed.get(name, ())]
+
+
 def in_order(steps: Sequence[Step], report: Report) -> list[Step]:
     """By tick: first the Facts with no event, then again and again the ready step with the least id."""
     step_of = {id_: step for step in steps for id_ in step.parts}
     for step in steps:
-        for fields in (part.fields for part in step.parts.values() if part.fields):
-            for name, (id_, line) in ((each, need) for each in _NEEDS for need in fields.placed.get(each, ())):
-                if id_ in step_of and (step_of[id_] is not step or (id_ == step.id and name != "about")):
-                    _follow(step, step_of[id_], id_, line, report)
+        for name, id_, line in (need for part in step.parts.values() for need in needs(part)):
+            if id_ in step_of and (step_of[id_] is not step or (id_ == step.id and name != "about")):
+                _follow(step, step_of[id_], id_, line, report)
     for earlier, later in pairwise(
         sorted((step for step in steps if step.write is not None), key=lambda step: step.write or 0)
     ):

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple, cast
 
-from omnia.datalog.parse import bracketed_names, rule_starts
+from omnia.datalog.parse import bracketed_names, parse_goal, rule_starts
 from omnia.datalog.syntax import Const, Rule, atoms
 from omnia.errors import Location, OmniaError
+from omnia.formats.source.report import AlreadyReportedError
 from omnia.formats.source.subjects import Document
 from omnia.graph.vocabulary import O, is_local, spelt
 from omnia.knowledge.core import own_rules, rulebook
@@ -62,12 +63,30 @@ class Rules:
         starts = accumulate((piece.text.count("\n") + 1 for piece in self._pieces), initial=1)
         return zip(self._pieces, starts, strict=False)
 
+    def goal(self, text: object, line: int) -> str:
+        """An `o:when`, as it is declared."""
+        if not isinstance(text, str):
+            raise self._report.error(line, 'o:when takes a goal. Write it in quotes, as in "o:happened(:murder)".')
+        try:
+            rule = own_rules.unprefixed(parse_goal(text, self._resolve, self._report.locate(line), "the goal"))
+        except OmniaError as error:
+            error.finding = "bad-rule"
+            raise
+        errors = len(self._report.errors)
+        text = self._checked([rule], text, line, "goal")
+        if len(self._report.errors) > errors:
+            raise AlreadyReportedError
+        return text
+
     def _read(self, text: object, line: int) -> _Piece:
-        """A misspelt id in a public relation would quietly match nothing, so it is an error."""
         if not isinstance(text, str):
             raise self._report.error(line, 'o:rules takes text. Write the rules between """.')
+        rules = own_rules.parsed(text, self._document.namespace, self._report.locate(line))
+        return _Piece(self._checked(rules, text, line, "rules"), line)
+
+    def _checked(self, rules: Sequence[Rule], text: str, line: int, sort: str) -> str:
+        """A misspelt id in a public relation would quietly match nothing, so it is an error."""
         start = self._report.locate(line)
-        rules = own_rules.parsed(text, self._document.namespace, start)
         for atom in (atom for rule in rules for atom, _ in atoms(rule.body) if atom.relation in rulebook.public()):
             names = (arg.value for arg in atom.args if isinstance(arg, Const) and isinstance(arg.value, Name))
             # What has happened may be written after the build.
@@ -75,16 +94,16 @@ class Rules:
                 if is_local(name) and name not in self._document.subjects:
                     self._report.add(self._undeclared(name, line + atom.line - start.line))
         is_dated = any(Const(O.at) in atom.args for rule in rules for atom, _ in atoms(rule.body))
-        return _Piece(self._with_ticks(nfc(text), line) if is_dated else text, line)
+        return self._with_ticks(nfc(text), line, sort) if is_dated else text
 
     def _undeclared(self, name: Name, line: int, *sorts: str) -> OmniaError:
         document = self._document
         ids = document.declared_ids(sorts) or [each.id for each in document.subjects if isinstance(each, Name)]
         return document.undeclared(line, f"{spelt(name)} is not declared.", name, ids, "Declare it.")
 
-    def _with_ticks(self, text: str, line: int) -> str:
+    def _with_ticks(self, text: str, line: int, sort: str) -> str:
         """In a date, an event stands for its tick."""
-        for first, second, at in sorted(bracketed_names(text), key=lambda each: -each[2]):
+        for first, second, at in sorted(bracketed_names(text, sort), key=lambda each: -each[2]):
             if self._resolve(first) == O.at:
                 here = line + text.count("\n", 0, at)
                 try:

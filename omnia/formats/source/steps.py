@@ -5,6 +5,7 @@ from typing import Any
 from omnia.errors import OmniaError
 from omnia.formats.source.fields import Fields
 from omnia.formats.source.order import Part, Step
+from omnia.formats.source.rules import Rules
 from omnia.formats.source.subjects import LEVELS, Document
 from omnia.knowledge.requests import declarations, writes
 from omnia.knowledge.requests.base import Shape, validated
@@ -12,7 +13,7 @@ from omnia.knowledge.write.draft import automatic_id
 from omnia.values import Name
 
 DECLARED = ("agent", "group", "place", "thing", "guise", "portal", "predicate", "guard")
-_ORDERING = ("tick", "after", "write", "position")
+_ORDERING = ("tick", "after", "write", "position", "when", "until")
 _IN_A_COMMIT: dict[str, type[Shape]] = {"fact": writes.Fact, "holding": writes.Holding, "feeling": writes.Feeling}
 _LONE = ("telling", "transition", "advance")
 # Declarations go before every tick.
@@ -38,6 +39,7 @@ class Steps:
         for gather, sorts in (
             (self._declaration, DECLARED),
             (self._rules, ("rules",)),
+            (self._scene_or_ending, ("scene", "ending")),
             (self._event, ("event",)),
             (self._record, ("fact", "holding", "feeling")),
             (self._lone, _LONE),
@@ -119,6 +121,14 @@ class Steps:
     def _rules(self, id_: str, fields: Fields) -> None:
         self._declaring(fields).parts[id_] = Part(id_, None, fields.subject.line, fields)
 
+    def _scene_or_ending(self, id_: str, fields: Fields) -> None:
+        values = fields.values("write")
+        if "when" in values:
+            values["when"] = Rules(self._document, ()).goal(*fields.placed["when"][0])
+        model = declarations.Scene if fields.subject.sort == "scene" else declarations.Ending
+        part = self._named(model, id_, fields, values)
+        self._declaring(fields).parts[id_] = part._replace(id=part.model.id)
+
     def _event(self, id_: str, fields: Fields) -> None:
         values, does = fields.values(*_ORDERING, "sets", "does"), fields.placed.get("does", [])
         if does and "at" not in values and id_ not in self._report.flawed:
@@ -194,3 +204,14 @@ def placed(error: OmniaError, part: Part, document: Document) -> OmniaError:
             error.problem = f"in {part.fields.subject}, {error.problem}"
         error.where = document.report.locate(part.fields.line_of(error.about) if part.fields else part.line)
     return error
+
+
+def request_of(step: Step, parts: list[Part]) -> writes.Step:
+    model, is_numbered = parts[0].model, step.write is not None
+    if isinstance(model, writes.Transmit | writes.Advance):
+        return model
+    if isinstance(model, writes.Transition):
+        return model.model_copy(update={"backdated": is_numbered})
+    event = next((part.model for part in parts if isinstance(part.model, writes.Event)), None)
+    records = [part.model for part in parts if part.model is not event]
+    return writes.Commit(tick=step.tick, event=event, records=records, backdated=is_numbered)

@@ -21,6 +21,7 @@ _SORTS = {
         for sort in (
             *("world", "agent", "group", "place", "thing", "portal", "predicate", "guard", "guise"),
             *("event", "fact", "holding", "telling", "transition", "expectation", "rules", "feeling", "advance"),
+            *("scene", "ending"),
         )
     },
 }
@@ -143,6 +144,11 @@ class Document:
         if type(tick) is not int or tick < 0:
             problem = f"{event} has no tick to date a claim by. Write its o:tick as a whole number from 0."
             raise self.error(event.values(O.tick)[0].line, problem)
+        if event.values(O.when) and [placed.term for placed in event.values(O.until)] != [tick]:
+            problem = (
+                f"{event} is a scene, so nothing can be dated by it. Date by a tick, or make its o:until its o:tick."
+            )
+            raise self.error(event.values(O.when)[0].line, problem)
         return tick
 
     def of_sort(self, *sorts: str) -> list[Subject]:

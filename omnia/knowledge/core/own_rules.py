@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from omnia.datalog import analysis
@@ -104,7 +104,7 @@ def _moved(rule: Rule, file: str, lines: int) -> Rule:
     return replace(rule, where=Location(file, rule.where.line + lines))
 
 
-def _compile(base: Program, rules: Sequence[Rule]) -> Compiled:
+def _compile(base: Program, rules: Sequence[Rule], given: Mapping[str, int] | None = None) -> Compiled:
     drawn = rulebook.public("drawn")
     for rule in rules:
         if (name := rule.head.relation) not in drawn and (name in rulebook.public() or ":" in name):
@@ -114,13 +114,13 @@ def _compile(base: Program, rules: Sequence[Rule]) -> Compiled:
             )
             raise OmniaError("invalid", f"{problem} {remedy}", rule.where)
     heads, expansion = {rule.head.relation for rule in rules}, Expansion()
-    scene = {name: arity for name, arity in arities("given").items() if name not in heads}
+    situation = {name: arity for name, arity in arities("given").items() if name not in heads} | dict(given or {})
 
     def expand(renamed: list[Rule]) -> list[Rule]:
         # Here the three heads of mind are read as they were last drawn.
         return [rule for rule in expansion(renamed) if rule.head.relation not in drawn]
 
-    program = base.extended(rules, rulebook.public(), arities("head") | scene, expand).with_flags(expansion.flags)
+    program = base.extended(rules, rulebook.public(), arities("head") | situation, expand).with_flags(expansion.flags)
     return Compiled(base, list(rules), program, expansion.conditions)
 
 
@@ -165,6 +165,11 @@ def compiled_with(session: Session, added: Sequence[Rule]) -> Compiled:
     return whole
 
 
+def with_given(world: Compiled, added: Sequence[Rule], given: Mapping[str, int]) -> Program:
+    """With rules of the engine's making, which are `given` relations of those arities."""
+    return _compile(world.base, [*world.written, *added], given).program
+
+
 def entitlements(session: Session) -> list[Row]:
     program = world_program(session)
     if not program.defines(own("entitled")):
@@ -185,11 +190,11 @@ def _check_arity(program: Program, ruling: str) -> None:
         raise OmniaError("invalid", problem, program.rules[own(ruling)][0].where)
 
 
-def in_scene(session: Session, tick: int, ruling: str, **scene: Collection[Row]) -> list[Row]:
-    """What the world's rules say of a scene, through one of the heads that play asks."""
+def in_play(session: Session, tick: int, ruling: str, **situation: Collection[Row]) -> list[Row]:
+    """What the world's rules say of a situation, through one of the heads that play asks."""
     program = world_program(session)
     if not program.defines(own(ruling)):
         return []
     _check_arity(program, ruling)
-    given = {own(name): rows for name, rows in scene.items() if own(name) in program.sources}
+    given = {own(name): rows for name, rows in situation.items() if own(name) in program.sources}
     return session.solve_in(program, tick, (own(ruling),), given, session.limits)[0]

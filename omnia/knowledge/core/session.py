@@ -117,6 +117,12 @@ class Session:
         return self._engine.solve(program, wanted, given, {"now": tick, "as_of": version.id}, limits, among)
 
     @property
+    def stamp(self) -> object:
+        """It differs after any write, undo or rollback, by any program."""
+        version = self.store.version
+        return self.store.rollbacks, version.branch, version.declared, version.next_order
+
+    @property
     def guises(self) -> list[Row]:
         return self.from_declarations(_guises)
 

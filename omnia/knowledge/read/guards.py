@@ -19,6 +19,6 @@ def company(
     listening: list[Row] = [(code(agent), code(each)) for each in listeners if each != agent]
     (handles,) = session.solve(tick, "showed", listening=listening)
     handles += [(listener, code(thing)) for _, listener in listening for thing in shown]
-    released = own_rules.in_scene(session, tick, "released", listening=listening, handles=handles)
+    released = own_rules.in_play(session, tick, "released", listening=listening, handles=handles)
     (closed,) = session.solve(tick, "stays_closed", viewer=viewer, listening=listening, released=released)
     return {"listening": listening, "closed_guard": closed} if closed else {}

@@ -50,7 +50,7 @@ class Answers:
 
     def resume(self, session: Session) -> None:
         """Before a write. All is void unless the last write that this saw is the one that it follows."""
-        if self._stamp != _stamp(session) or self._count > _MOST_KEPT:
+        if self._stamp != session.stamp or self._count > _MOST_KEPT:
             self.clear()
 
     def clear(self) -> None:
@@ -58,7 +58,7 @@ class Answers:
         self._count = 0
 
     def pause(self, session: Session) -> None:
-        self._stamp = _stamp(session)
+        self._stamp = session.stamp
 
 
 def of(session: Session) -> Answers:
@@ -68,8 +68,3 @@ def of(session: Session) -> Answers:
 
 def _meets(read: Collection[Value | None], changed: Collection[Value]) -> bool:
     return bool(changed) and (ANY in read or any(each in read for each in changed))
-
-
-def _stamp(session: Session) -> object:
-    version = session.store.version
-    return session.store.rollbacks, version.branch, version.declared, version.next_order

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from omnia.knowledge.requests.base import (
     AnyName,
@@ -127,6 +127,31 @@ class Expectation(Shape):
         return self
 
 
+class Scene(Declared):
+    when: Text
+    since: Natural = 0
+    until: Natural | None = None
+    requests: list[dict[Text, Json]] = Field(description="Each is a commit, a transmit or a transition, with no tick.")
+    # The ids of the scenes and records that it waits for.
+    after: Annotated[list[Id], AfterValidator(lambda ids: sorted(set(ids)))] = Field(default_factory=list)
+    # In an export: the tick at which it was played. Its writes are among the others.
+    played: Natural | None = None
+
+    @model_validator(mode="after")
+    def _has_ticks(self) -> Self:
+        require(self.until is None or self.since <= self.until, "`until` is before its first tick; give a later one")
+        return self
+
+
+class Ending(Declared):
+    when: Text
+    label: Text
+    text: Text | None = None
+    outcome: Literal["won", "lost"] | None = None
+    # In an export: the tick at which it was reached.
+    reached: Natural | None = None
+
+
 class Declare(Shape):
     op: Literal["declare"] = "declare"
     entities: list[Entity] = Field(default_factory=list)
@@ -134,9 +159,12 @@ class Declare(Shape):
     portals: list[Portal] = Field(default_factory=list)
     guards: list[Guard] = Field(default_factory=list)
     rules: Text | None = None
+    scenes: list[Scene] = Field(default_factory=list)
+    endings: list[Ending] = Field(default_factory=list)
     expectations: list[Expectation] = Field(default_factory=list)
     annotations: list[Annotation] = Field(default_factory=list)
     label: Text | None = None
+    premise: Text | None = None
     timescale: Text | None = None
     starts: Date | None = None
     opens: Natural | None = None

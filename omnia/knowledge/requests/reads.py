@@ -69,6 +69,10 @@ class Context(Read):
     still_at: Natural | None = None
 
 
+class Ending(Read):
+    op: Literal["ending"] = "ending"
+
+
 class Inquiry(Read):
     """An author's question. With no tick, it is about the greatest written."""
 

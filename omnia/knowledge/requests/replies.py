@@ -17,6 +17,22 @@ class Written(Reply):
     version: int
     # Of the records written, in order, with a commit's event first.
     ids: list[str]
+    # The scenes that it set off, in order, the ending that it reached, and why each refused scene was not played.
+    scenes: list[str] = Field(default_factory=list)
+    ending: str | None = None
+    notes: list[str] = Field(default_factory=list)
+
+
+class Reached(Reply):
+    id: str
+    label: str
+    text: str | None
+    outcome: Literal["won", "lost"] | None
+    tick: int
+
+
+class Ended(Reply):
+    ending: Reached | None
 
 
 class Item(Reply):

@@ -1,9 +1,11 @@
 """The requests that write to a world, and the records in them."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from omnia.errors import OmniaError
 from omnia.knowledge.requests.base import (
     ClaimField,
     Flag,
@@ -16,6 +18,7 @@ from omnia.knowledge.requests.base import (
     Text,
     VersionNumber,
     require,
+    validated,
 )
 from omnia.knowledge.requests.declarations import Declare, Visibility
 from omnia.knowledge.requests.emotions import Amounts, Moment
@@ -240,6 +243,19 @@ class Advance(Shape):
 
 
 Step = Declare | Commit | Transmit | Transition | Amnesia | Perusal | Advance
+
+
+class _OfScene(Shape):
+    requests: list[Annotated[Commit | Transmit | Transition, Field(discriminator="op")]]
+
+
+def of_scene(requests: Sequence[Mapping[str, Any]], tick: int) -> list[Commit | Transmit | Transition]:
+    """A scene's requests, as they are written at a tick."""
+    for n, request in enumerate(requests):
+        for field in (each for each in ("tick", "attempt") if request.get(each) is not None):
+            problem = f"requests[{n}] has its own {field}, but a scene is played once, at the tick at which it is due."
+            raise OmniaError("invalid", f"{problem} Leave that out.", about=field)
+    return validated(_OfScene, {"requests": [{**request, "tick": tick} for request in requests]}).requests
 
 
 class Batch(Shape):

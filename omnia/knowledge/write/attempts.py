@@ -33,7 +33,7 @@ def earlier_reply(session: Session, attempt: str, request: Step | Batch) -> Writ
     found = session.store.versions.attempt(attempt, session.store.version.id)
     if found is None:
         return None
-    version, content, ids = found
+    version, content, outcome = found
     try:
         same = content == _digest(session, request)
     except OmniaError as error:
@@ -44,11 +44,13 @@ def earlier_reply(session: Session, attempt: str, request: Step | Batch) -> Writ
     if not same:
         problem = f"the attempt {brief(attempt)!r} was used at version {version} for other content. Use a new one."
         raise OmniaError("conflict", problem)
-    return Written(version=version, ids=ids)
+    return Written(version=version, **outcome if isinstance(outcome, dict) else {"ids": outcome})
 
 
 def remember(session: Session, attempt: str, request: Step | Batch, reply: Written) -> None:
-    session.store.versions.add_attempt(attempt, reply.version, _digest(session, request), reply.ids)
+    # Where the story did not answer, the ids are all that there is to keep.
+    outcome = reply.model_dump(exclude={"version"}) if reply.scenes or reply.ending or reply.notes else reply.ids
+    session.store.versions.add_attempt(attempt, reply.version, _digest(session, request), outcome)
 
 
 def _digest(session: Session, request: Step | Batch) -> str:

@@ -1,4 +1,4 @@
-"""`declare`: entities, predicates, portals, guards and a world's own rules."""
+"""`declare`: entities, predicates, portals, guards, a world's own rules, scenes and endings."""
 
 from omnia.errors import OmniaError, blamed, inside
 from omnia.graph.store import Triple
@@ -9,7 +9,8 @@ from omnia.knowledge.core.session import Session
 from omnia.knowledge.reasoning import answers
 from omnia.knowledge.requests import emotions
 from omnia.knowledge.requests.declarations import Declare, Entity, Portal, Predicate
-from omnia.knowledge.write import guards, notices, remarks, thoughts
+from omnia.knowledge.scenes import goals, plot, waiting
+from omnia.knowledge.write import guards, notices, remarks, scenes, thoughts
 from omnia.knowledge.write.derive import Forward
 from omnia.knowledge.write.draft import Draft
 from omnia.values import NAMESPACE, Name, Value, from_json, name_of, number
@@ -123,6 +124,7 @@ def declare(session: Session, request: Declare) -> bool:
     for guard in request.guards:
         with inside(guard.id):
             guards.declare(session, draft, guard, order)
+    scenes.declare(session, draft, request)
     remarks.add(session, draft, request)
     if not triples and not draft.triples:
         store.version.next_order = order
@@ -137,6 +139,10 @@ def declare(session: Session, request: Declare) -> bool:
     forward.absorb(notice=notices.notice(session, forward, agents=agents))
     forward.finish()
     answers.of(session).clear()
+    waiting.of(session).clear()
+    if rules and not plot.of(session).is_empty:
+        # The goals must still compile beside the new rules.
+        goals.of(session)
     if rules:
         thoughts.of_everyone(session, store.version.last_tick)
     else:

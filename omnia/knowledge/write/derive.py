@@ -3,8 +3,11 @@
 from collections.abc import Collection
 
 from omnia.datalog.sources import Row
+from omnia.graph.vocabulary import O
 from omnia.knowledge.core import rulebook
 from omnia.knowledge.core.session import Session
+from omnia.knowledge.scenes import waiting
+from omnia.knowledge.scenes.topics import ANY, Topic
 from omnia.knowledge.write import search_index
 from omnia.values import Name, Value
 
@@ -15,7 +18,7 @@ _FOLLOWING_NOTICES = tuple(name for name in rulebook.tables() if name not in (*_
 # Who may have to reason, and about what.
 STIRRING = ("stirs", "unsettles", "learns", "corrected")
 _ON_NEW_NODES = (
-    *("first_gain", "hears_name", *STIRRING),
+    *("first_gain", "hears_name", "news", "upset", *STIRRING),
     *(f"adds_{table}" for table in _GROWING),
     *(f"{change}_{table}" for table in _FOLLOWING_NOTICES for change in ("drops", "adds")),
 )
@@ -30,6 +33,23 @@ RELATIONS = (
 def _parts_read(session: Session) -> dict[Value, Value]:
     (rows,) = session.solve(0, "part_read")
     return {session.terms.value(way): session.terms.value(part) for way, part in rows}
+
+
+def _news(session: Session, derived: dict[str, list[Row]]) -> set[Topic]:
+    gains = [row[:2] for row in derived["adds_held"]]
+    shifts = [row[1:4] for row in derived.get("shifted", ())]
+    value = session.terms.values(
+        {code for rows in (gains, shifts, derived["news"], derived["upset"]) for row in rows for code in row}
+    )
+    return {
+        *(Topic(value[agent], O.record, value[record]) for agent, record in gains),
+        *(Topic(O.Narrator, value[p], value[s], value[o]) for s, p, o in shifts),
+        *(
+            Topic(value[a], value[p], value[s], ANY if value[q] == O.Which else value[q])
+            for a, p, s, q in derived["news"]
+        ),
+        *(Topic(value[agent]) for (agent,) in derived["upset"]),
+    }
 
 
 class Forward:
@@ -53,7 +73,8 @@ class Forward:
         }
         if not new:
             return
-        clock = store.version.clock
+        clock, awaited = store.version.clock, waiting.of(session)
+        new["plotted"] = [()] * awaited.wants_news
         derived = dict(zip(_ON_NEW_NODES, session.solve(clock, *_ON_NEW_NODES, **new), strict=True))
         self._first_gains += derived["first_gain"]
         self._names += derived["hears_name"]
@@ -68,6 +89,9 @@ class Forward:
             shifts = {"became_canon": became, "left_canon": left}
             store.derived.change("stands", *session.solve(clock, "drops_stands", "adds_stands", **shifts))
             self.changes = {**shifts, "new_fact": new.get("new_fact", [])}
+            derived["shifted"] = [*left, *became]
+        if awaited.wants_news:
+            awaited.hear([Topic()] if "new_transition" in new else _news(session, derived))
         for table in _FOLLOWING_NOTICES:
             store.derived.change(table, derived[f"drops_{table}"], derived[f"adds_{table}"])
 

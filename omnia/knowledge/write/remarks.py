@@ -1,4 +1,4 @@
-"""What a declaration says that changes nobody's knowledge: title, calendar, expectations and annotations."""
+"""What a declaration says that changes nobody's knowledge: title, premise, calendar, expectations and annotations."""
 
 import json
 from typing import cast
@@ -13,7 +13,14 @@ from omnia.knowledge.requests.declarations import Annotation, Declare, Expectati
 from omnia.knowledge.write.draft import Draft
 from omnia.values import NAMESPACE, Name, Value, name_of
 
-HEADER = {"label": LABEL, "timescale": O.timescale, "starts": O.starts, "opens": O.opens, "fades": O.fades}
+HEADER = {
+    "label": LABEL,
+    "premise": O.premise,
+    "timescale": O.timescale,
+    "starts": O.starts,
+    "opens": O.opens,
+    "fades": O.fades,
+}
 MODES = {"never": O.never, "ever": O.ever, "always": O.always}
 
 
@@ -28,6 +35,8 @@ def add(session: Session, draft: Draft, request: Declare) -> None:
                 "conflict", f"the world already has another {field}. Declarations never change; leave it out."
             )
         draft.add(world, property_, None if earlier else value)
+    with inside("premise"):
+        draft.check_mentions(request.premise or "")
     for n, expectation in enumerate(request.expectations):
         with inside(f"expectations[{n}]"):
             _expectation(session, draft, expectation)

@@ -1,5 +1,7 @@
 """The one write path: a request becomes one version, or nothing."""
 
+from functools import partial
+
 from omnia.errors import OmniaError
 from omnia.graph.versions import Write
 from omnia.knowledge.core.session import Session
@@ -7,10 +9,12 @@ from omnia.knowledge.reasoning import answers
 from omnia.knowledge.requests.declarations import Declare
 from omnia.knowledge.requests.replies import Written
 from omnia.knowledge.requests.writes import Advance, Amnesia, Batch, Commit, Perusal, Step, Transition, Transmit, Undo
-from omnia.knowledge.write import attempts
+from omnia.knowledge.scenes import waiting
+from omnia.knowledge.write import attempts, scenes
 from omnia.knowledge.write.advance import advance
 from omnia.knowledge.write.commit import commit
 from omnia.knowledge.write.declare import declare
+from omnia.knowledge.write.scenes import Outcome
 from omnia.knowledge.write.transition import amnesia, transition
 from omnia.knowledge.write.transmit import readings, transmit
 
@@ -23,10 +27,10 @@ def write(session: Session, request: Step | Batch) -> Written:
 def as_step(session: Session, request: Step) -> list[str]:
     """One write of a batch that its caller makes step by step, inside `session.writing()`, reading as it goes.
 
-    One that is refused leaves nothing, so the batch may go on.
+    One that is refused leaves nothing, so the batch may go on. It is for the caller to try the story.
     """
     with session.store.step():
-        return _once(session, request).ids
+        return _alone(session, request)
 
 
 def undo(session: Session, request: Undo) -> Written:
@@ -63,25 +67,55 @@ def _go_back(session: Session, version: int) -> Written:
     return Written(version=id_, ids=[])
 
 
-def _once(session: Session, request: Step | Batch) -> Written:
+def _once(session: Session, request: Step | Batch, of_batch: Outcome | None = None) -> Written:
     attempt = None if isinstance(request, Declare) else request.attempt
     if attempt is not None and (earlier := attempts.earlier_reply(session, attempt, request)):
         return earlier
-    known = answers.of(session)
-    known.resume(session)
-    ids = _apply(session, request)
-    known.pause(session)
-    version = session.store.version
-    reply = Written(version=version.id if version.writes else version.id - 1, ids=ids)
+    outcome, version = Outcome(), session.store.version
+    if isinstance(request, Batch):
+        ids = [id_ for n in range(len(request.requests)) for id_ in _step_of_batch(session, n, request, outcome)]
+    else:
+        ids = _answered(session, request, outcome)
+    reply = Written(
+        version=version.id if version.writes else version.id - 1,
+        ids=ids,
+        scenes=outcome.scenes,
+        ending=outcome.ending,
+        notes=outcome.notes,
+    )
+    if of_batch is not None:
+        of_batch.add(outcome)
     if attempt is not None:
         attempts.remember(session, attempt, request, reply)
     return reply
 
 
-def _apply(session: Session, request: Step | Batch) -> list[str]:
+def _answered(session: Session, request: Step, outcome: Outcome) -> list[str]:
+    """A write, and what the story makes of it."""
+    version = session.store.version
+    for tick in scenes.stops(session, request.tick) if isinstance(request, Advance) else ():
+        if tick > version.last_tick:
+            _alone(session, Advance(tick=tick))
+        scenes.try_story(session, outcome, partial(_alone, session))
+    earlier = len(version.writes)
+    ids = _alone(session, request)
+    if len(version.writes) > earlier and not isinstance(request, Declare):
+        scenes.try_story(session, outcome, partial(_alone, session))
+    return ids
+
+
+def _alone(session: Session, request: Step) -> list[str]:
+    caches = answers.of(session), waiting.of(session)
+    for each in caches:
+        each.resume(session)
+    ids = _apply(session, request)
+    for each in caches:
+        each.pause(session)
+    return ids
+
+
+def _apply(session: Session, request: Step) -> list[str]:
     match request:
-        case Batch():
-            return [id_ for n, step in enumerate(request.requests) for id_ in _step_of_batch(session, n, step, request)]
         case Declare():
             if declare(session, request):
                 _note(session, request.op, None)
@@ -104,11 +138,12 @@ def _apply(session: Session, request: Step | Batch) -> list[str]:
     return [name.id for name in names]
 
 
-def _step_of_batch(session: Session, position: int, step: Step, batch: Batch) -> list[str]:
+def _step_of_batch(session: Session, position: int, batch: Batch, outcome: Outcome) -> list[str]:
+    step = batch.requests[position]
     try:
         if batch.attempt is not None and getattr(step, "attempt", None) == batch.attempt:
             raise OmniaError("conflict", "its attempt is also the batch's. Give each its own.")
-        return _once(session, step).ids
+        return _once(session, step, outcome).ids
     except OmniaError as error:
         raise OmniaError(error.code, f"requests[{position}]: {error.message}") from None
 

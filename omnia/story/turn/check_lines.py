@@ -59,7 +59,7 @@ class Voice:
         self._question, self._to = question, to
         point = outlook.viewpoint
         with session.reading(point.version):
-            uncut = (session.terms.code(outlook.agent),) in own_rules.in_scene(session, point.tick, "uncut")
+            uncut = (session.terms.code(outlook.agent),) in own_rules.in_play(session, point.tick, "uncut")
         self._cuts = cuts and not uncut
 
     def answer(self, conversation: str) -> list[Said]:

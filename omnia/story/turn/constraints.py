@@ -66,13 +66,13 @@ def settle(session: Session, tick: int, outlook: Outlook, action: Attempt, rulin
     sets = [claim for claim in proposed if rules.row_of(claim) not in idle]
     given["proposed"] = [rules.row_of(claim) for claim in sets]
     (handled,) = rules.solve(session, tick, "handled", **given)
-    scene = {
+    situation = {
         "handles": handled,
         "sets": [row[:3] for row in given["proposed"] if row[3] is Truth.TRUE],
         "unsets": [row[:3] for row in given["proposed"] if row[3] is not Truth.TRUE],
     }
-    given["licensed"] = rules.world_says(session, tick, "permitted", agent, **scene)
-    given["findable"] = rules.world_says(session, tick, "discoverable", agent, **scene)
+    given["licensed"] = rules.world_says(session, tick, "permitted", agent, **situation)
+    given["findable"] = rules.world_says(session, tick, "discoverable", agent, **situation)
     given["worded"] = [(claim.object,) for claim in sets if _is_worded(claim, action)]
     # A box that was never said to be closed is opened all the same.
     given["opening"] = [(each.subject,) for each in proposed if each.predicate == O.is_open and each.affirms]
@@ -81,7 +81,7 @@ def settle(session: Session, tick: int, outlook: Outlook, action: Attempt, rulin
     violations, through, revealed, unearthed, flushed, legible = rules.solve(session, tick, *wanted, **given)
     forbidden = [
         naming.mention(why) if isinstance(why, Name) else wording.escaped(wording.plain(why))
-        for (why,) in rules.world_says(session, tick, "forbidden", agent, **scene)
+        for (why,) in rules.world_says(session, tick, "forbidden", agent, **situation)
     ]
 
     noticed_by = _noticing(session, tick, given, ruling) if ruling.is_covert else []

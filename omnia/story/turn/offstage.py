@@ -43,7 +43,7 @@ def live(session: Session, now: Now, actor: Name, player: Name | None) -> None:
 
 def _follow_routines(session: Session, now: Now, away: dict[Name, Name]) -> None:
     hour = calendar_of(session).date(now.second).hour
-    rows = rules.decoded(session, own_rules.in_scene(session, now.tick, "routine", hour=[(hour,)]))
+    rows = rules.decoded(session, own_rules.in_play(session, now.tick, "routine", hour=[(hour,)]))
     places = dict(sorted(((agent, place) for agent, place in rows if agent in away), key=str))
     (misfits,) = rules.solve(session, now.tick, "misfit", cued=places.items()) if places else [[]]
     late = rules.names(misfits)
@@ -67,7 +67,7 @@ def _follow_routines(session: Session, now: Now, away: dict[Name, Name]) -> None
 def _gossip(session: Session, now: Now, away: dict[Name, Name]) -> None:
     """Each who has company takes her turn to talk, to each of it in turn."""
     crowds = Counter(away.values())
-    discreet = set(rules.names(rules.decoded(session, own_rules.in_scene(session, now.tick, "discreet"))))
+    discreet = set(rules.names(rules.decoded(session, own_rules.in_play(session, now.tick, "discreet"))))
     if not (tellers := [agent for agent, space in away.items() if crowds[space] > 1 and agent not in discreet]):
         return
     lap, place = divmod(now.turn // _TURNS_A_RUMOUR, len(tellers))

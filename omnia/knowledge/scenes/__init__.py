@@ -1,0 +1,1 @@
+"""Scenes and endings: what each waits for, and whether that has come."""
