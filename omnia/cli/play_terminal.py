@@ -13,19 +13,21 @@ from rich.text import Text
 from omnia.cli import output
 from omnia.errors import OmniaError, did_you_mean
 from omnia.llm import ModelError
-from omnia.story import Game, Turn, View
+from omnia.story import Game, Move, Turn, View
 from omnia.story.call_log import OVER_THE_LIMIT
 from omnia.story.failures import Failures
 from omnia.story.view.surroundings import HEADINGS
 
 _WATCHED_TURNS = 20
 _WIDEST = 100
+_TALK, _MOST_TALK = ("ask", "tell"), 12
 _HELP = """\
 Write your turn as you like, or mark it:
   "Who is there?"          say it; or: I whisper to Ada, "Run."
   *open the door*          do it; or just: take the key, go to the hall, wait an hour
   (I do not trust him.)    only think it
 
+  /moves [WORDS]  what you can try with no model, or those with these words. Type one, or its number
   /look           where you are, who is here, and the ways out
   /recall [WORDS] all that you have to go on, or your memories with those words
   /undo           take back your last turn
@@ -46,7 +48,11 @@ class Table:
         self._is_over = False
         self._warned: set[str] = set()
         self._place: str | None = None
+        # As /moves last numbered them, until the next turn.
+        self._listed: list[Move] = []
+        self._has_moved = False
         self._commands: dict[str, Callable[[str], None]] = {
+            "/moves": self._moves,
             "/look": self._look,
             "/recall": self._recall,
             "/undo": self._undo,
@@ -61,12 +67,16 @@ class Table:
         try:
             if game.player is not None:
                 self._welcome()
+            self._show_ending()
             while not self._is_over and (most is None or self._played < most):
                 actor = game.next_actor
+                # The mock's chatter would only get in the way of a game that is played by moves.
+                if self._has_moved and game.models.is_default and game.player and game.can_act(game.player):
+                    actor = game.player
                 if game.player is not None and (actor == game.player or not game.can_act(game.player)):
                     self._hear(actor)
                 elif actor is None:
-                    self._say("Nobody can act any more. The story is over.", "dim")
+                    self._say("" if game.ending else "Nobody can act any more. The story is over.", "dim")
                     break
                 else:
                     self._attempt(game.play)
@@ -87,16 +97,23 @@ class Table:
             with contextlib.suppress(ImportError):
                 import readline  # noqa: F401  (importing it gives `input` line editing)
         self._say()
+        if premise := self._game.premise:
+            self._say(f"{premise}\n", "italic")
         view = self._game.view()
         self._say(view.text)
         self._place = view.place
         unsaved = "" if self._save else " This game is not being saved: --save FILE keeps one."
-        self._say(f'\nType what you "say", *do* or (think). /help lists the commands.{unsaved}', "dim")
+        self._say(
+            f'\nType what you "say", *do* or (think). /moves lists what you can try, and /help the commands.{unsaved}',
+            "dim",
+        )
 
     def _hear(self, actor: str | None) -> None:
         game = self._game
         is_able = actor == game.player
-        if not is_able:
+        if game.ending:
+            self._say("/undo takes your last turn back, and /quit leaves.", "dim")
+        elif not is_able:
             self._say(
                 f"You cannot act. {'Enter lets the story go on, and ' * bool(actor)}/undo takes your turn back.", "dim"
             )
@@ -108,6 +125,8 @@ class Table:
             self._say(
                 f"There is no command {word}. {did_you_mean(word, self._commands, '/help lists them.')}", "yellow"
             )
+        elif line.isascii() and line.isdecimal() and is_able and self._listed:
+            self._guarded(lambda: self._attempt(lambda: game.move(self._numbered(line))))
         elif line and is_able:
             self._guarded(lambda: self._attempt(lambda: game.play(line)))
         elif actor and not is_able:
@@ -148,8 +167,10 @@ class Table:
             click.echo(output.printable(f"That turn was not played: {error.message}"), err=True)
             return
         self._played += 1
+        self._listed, self._has_moved = [], turn.move is not None
         self._failures.clear()
         self._show(turn)
+        self._show_ending()
 
     @contextlib.contextmanager
     def _waiting(self) -> Iterator[None]:
@@ -167,7 +188,7 @@ class Table:
         elif game.player is None:
             for beat in turn.beats:
                 self._say(_sentence(beat.text), {"monologue": "dim italic", "script": "bold"}.get(beat.kind, ""))
-            for note in (each for each in turn.notes if each.startswith("skipped")):
+            for note in (each for each in turn.notes if each.startswith(("skipped", "the scene"))):
                 self._say(f"[{note}]", "dim")
         elif self._as_json:
             output.json_line({"number": turn.number, "news": game.news(since=turn.number - 1)})
@@ -176,6 +197,39 @@ class Table:
                 self._say(_sentence(text), "dim italic" if text.startswith("You ") else "")
             if (view := game.view()).place != self._place:
                 self._describe(view)
+
+    def _show_ending(self) -> None:
+        if (ending := self._game.ending) is None:
+            return
+        if self._as_json:
+            output.json_line({"ending": ending.model_dump(exclude={"id"} if self._game.player else None)})
+            return
+        self._say(f"\n{_sentence(ending.label)}", "bold")
+        if ending.text:
+            self._say(_sentence(ending.text))
+        self._say(f"The end.{f' You have {ending.outcome}.' if ending.outcome and self._game.player else ''}", "bold")
+
+    def _moves(self, words: str) -> None:
+        """Talk has many moves, so it is listed in full only when it is asked for."""
+        self._listed, wanted = self._game.moves(), words.casefold().split()
+        numbered = [
+            (n, each) for n, each in enumerate(self._listed, 1) if all(w in each.text.casefold() for w in wanted)
+        ]
+        talk = [each for _, each in numbered if each.verb in _TALK]
+        is_brief = not wanted and len(talk) > _MOST_TALK
+        for n, move in (pair for pair in numbered if not is_brief or pair[1].verb not in _TALK):
+            self._say(f"{n:>4}  {move.text}")
+        if is_brief:
+            self._say(
+                f"And {len(talk)} ways to talk: /moves ask and /moves tell list them. Add a name for fewer.", "dim"
+            )
+        if not numbered:
+            self._say("There is no such move now.", "dim")
+
+    def _numbered(self, number: str) -> Move:
+        if len(number) > 9 or not 1 <= int(number) <= len(self._listed):
+            raise OmniaError("invalid", f"the moves are numbered 1 to {len(self._listed)}. Type one of those.")
+        return self._listed[int(number) - 1]
 
     def _look(self, _: str) -> None:
         self._describe(self._game.view())
@@ -197,6 +251,7 @@ class Table:
 
     def _undo(self, _: str) -> None:
         self._game.undo()
+        self._listed = []
         self._say("Your last turn is taken back, with all that followed it.", "dim")
         self._look("")
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from omnia.graph.vocabulary import O
+from omnia.knowledge.scenes import plot
 from omnia.llm import Models
 from omnia.server.chat import front_end_lore
 from omnia.server.holder_scope import bound
@@ -22,7 +23,9 @@ def as_play_opens(whole: World, source: str) -> World:
     session = session_of(whole)
     with session.reading() as version:
         opens = session.store.objects(Name(session.store.namespace), O.opens)
-    if not any(isinstance(tick, int) and tick < version.last_tick for tick in opens):
+        # A build plays the scenes that fall due after the last step, too.
+        has_scenes = bool(plot.of(session).scenes)
+    if not has_scenes and not any(isinstance(tick, int) and tick < version.last_tick for tick in opens):
         return whole
     whole.close()
     opening = saves.new_world(source, None, saves.Setup(), session.engine_name, replace=False)

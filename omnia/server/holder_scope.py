@@ -8,14 +8,14 @@ import logging
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import create_model
 
 from omnia.errors import Code, OmniaError
-from omnia.knowledge.requests.base import Id, Natural, Shape, field_names, validated
+from omnia.knowledge.requests.base import Id, Natural, Shape, Text, field_names, validated
 from omnia.knowledge.requests.replies import Reply
-from omnia.server.play_routes import Scene
+from omnia.server.play_routes import Shown
 from omnia.server.service import Call, Fields, Forbidden, Harmless, Service
 from omnia.story.ask_character import checked_text
 
@@ -34,12 +34,43 @@ class HerPrompt(Words):
     items: list[Words]
 
 
+class HerEnding(Reply):
+    label: str
+    text: str | None
+    outcome: Literal["won", "lost"] | None
+    tick: int
+
+
+class Scene(Shown):
+    ending: HerEnding | None
+
+
+class HerMove(Shape):
+    """With no id, since one can give a name away."""
+
+    verb: Text | None = None
+    text: Text | None = None
+    handle: Text | None = None
+
+
+class Offered(Reply):
+    verb: str
+    text: str
+    handle: str
+
+
+class HerMoves(Reply):
+    moves: list[Offered]
+
+
 # Each call that she may make, with the fields that she may send besides her own `holder`, and the reply that she gets.
 _ALLOWED: dict[str, tuple[Collection[str], type[Reply]]] = {
     "context": (("op", "tick", "text", "budget", "exclude"), HerPrompt),
     "search": (("op", "tick", "text", "limit"), Memories),
     "view": ((), Scene),
     "play": (("prose",), Scene),
+    "moves": ((), HerMoves),
+    "move": (("verb", "text", "handle", "move"), Scene),
 }
 # Chat has no asker and shows her nothing, so no guard of hers can open.
 _IN_CHAT = ("tick", "question", "history", "overheard")
@@ -65,7 +96,7 @@ def bound(service: Service, holder: str, now: Callable[[], int]) -> Service:
 
 def _with_only(request: type[Shape], allowed: Collection[str]) -> type[Shape]:
     fields: dict[str, Any] = {name: (each.annotation, each) for name, each in request.model_fields.items()}
-    fields |= {"holder": (Id | None, None), "tick": (Natural | None, None)}
+    fields |= {"holder": (Id | None, None), "tick": (Natural | None, None), "move": (HerMove | Text | None, None)}
     fields = {name: fields[name] for name in (*allowed, "holder")}
     return create_model(f"Her{request.__name__}", __base__=Shape, **fields)
 

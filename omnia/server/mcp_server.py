@@ -24,7 +24,8 @@ _AS_NARRATOR = (
 )
 _AS_CHARACTER = (
     "One character's eyes on a story. `context` gives all that she knows, `view` where she is and what has just "
-    "happened, and `search` finds her memories. What they do not give, she does not know."
+    "happened, `search` finds her memories, and `move` plays one of her `moves`. "
+    "What they do not give, she does not know."
 )
 
 

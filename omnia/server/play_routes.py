@@ -6,13 +6,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from omnia.errors import OmniaError
+from omnia.knowledge.read import ending
+from omnia.knowledge.read.reader import Reader
 from omnia.knowledge.requests.base import Id, Natural, Shape, Text
-from omnia.knowledge.requests.replies import Reply
+from omnia.knowledge.requests.replies import Reached, Reply
 from omnia.llm import ModelError
 from omnia.server.service import Call, Harmless, call_of
 from omnia.story import Game, clock
 from omnia.story.failures import Failures
-from omnia.story.results import Turn, View
+from omnia.story.moves import offers
+from omnia.story.moves.choosing import NOT_HERS, Wanted
+from omnia.story.results import Move, Turn, View
 from omnia.values import name_of
 from omnia.world import World, session_of
 
@@ -29,20 +33,36 @@ class Look(Shape):
     since: Natural | None = None
 
 
+class Whose(Shape):
+    holder: Id | None = None
+
+
+class Choice(Wanted):
+    """A move as it was listed: as these fields, or as `move`, which may be its handle alone."""
+
+    move: Wanted | Text | None = None
+
+
 class NoFields(Shape):
     pass
 
 
-class Scene(Reply):
+class Moves(Reply):
+    moves: list[Move]
+
+
+class Shown(Reply):
     """What a player may be shown."""
 
     tick: int
     view: View | None
     news: list[str]
     can_act: bool
+    premise: str | None
 
 
-class Standing(Scene):
+class Standing(Shown):
+    ending: Reached | None
     turn: int
     next_actor: str | None
 
@@ -67,6 +87,8 @@ class Turns:
         return {
             "view": call_of(self.view, writes=False),
             "play": call_of(self.play, writes=True),
+            "moves": call_of(self.moves, writes=False),
+            "move": call_of(self.move, writes=True),
             "undo_turn": call_of(self.undo_turn, writes=True),
             "retry_turn": call_of(self.retry_turn, writes=True),
         }
@@ -80,11 +102,29 @@ class Turns:
         """Play a turn: what she "says", *does* or (thinks). Models then act the others until it is hers again."""
         with self._lock:
             game = self.game()
+            _require_no_ending(game)
             if request.actor is None:
-                _require_a_move(game, request.prose)
+                _require_a_turn(game, request.prose)
             first = game.play(request.prose, actor=request.actor)
             viewer = game.player if request.actor in (None, game.player) else None
             return _round(game, first, viewer, first.number - 1, goes_on=request.actor is None)
+
+    def moves(self, request: Whose) -> Moves:
+        """What she can try with no model, made of her view alone."""
+        return Moves(moves=self.game().moves(request.holder))
+
+    def move(self, request: Choice) -> Round:
+        """Play one of her `moves` as one turn. No model is called, and nobody else takes a turn."""
+        inner = Wanted(handle=request.move) if isinstance(request.move, str) else request.move or Wanted()
+        fields = inner.model_dump(exclude_none=True) | request.model_dump(exclude_none=True, exclude={"move"})
+        with self._lock:
+            game = self.game()
+            _require_no_ending(game)
+            try:
+                turn = game.move(fields)
+            except OmniaError as error:
+                raise Harmless(error.code, error.problem) if error.problem == NOT_HERS else error from None
+            return _round(game, turn, turn.actor, turn.number - 1, goes_on=False)
 
     def undo_turn(self, request: NoFields) -> Standing:
         """Take back the player's last turn and all that was written since or, with no player, the last turn."""
@@ -107,7 +147,12 @@ def _sole_player(game: Game) -> str | None:
     return game.player if all(turn.by_model or turn.actor == game.player for turn in game.transcript()) else None
 
 
-def _require_a_move(game: Game, prose: str | None) -> None:
+def _require_no_ending(game: Game) -> None:
+    if game.ending is not None:
+        raise Harmless("conflict", "the story has ended, and no turn is played after that.")
+
+
+def _require_a_turn(game: Game, prose: str | None) -> None:
     if game.player is None:
         if prose is not None:
             raise OmniaError("invalid", "the game has no player. Name the actor, or serve it with --play AGENT.")
@@ -138,6 +183,10 @@ def _player_waits(game: Game) -> bool:
 
 def _standing(game: Game, holder: str | None, since: int | None) -> Standing:
     where: dict[str, Any] = {"tick": game.tick, "turn": game.turn, "next_actor": game.next_actor}
+    with session_of(game.world).reading():
+        # In the names of whoever is shown them.
+        reader = Reader(session_of(game.world), holder, where["tick"])
+        where |= {"premise": offers.premise(reader), "ending": ending.reached(reader.session, holder)}
     if holder is None:
         return Standing(**where, view=None, news=[], can_act=False)
     view = game.view(holder)

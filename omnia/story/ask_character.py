@@ -26,6 +26,7 @@ from omnia.story.call_log import Journal
 from omnia.story.prose import naming
 from omnia.story.results import Answer
 from omnia.story.turn import check_lines, hearers
+from omnia.story.turn.script import Script
 from omnia.story.view import outlook, viewpoint
 from omnia.story.view.outlook import Outlook
 from omnia.story.view.viewpoint import Viewpoint
@@ -122,6 +123,7 @@ def answer(session: Session, models: Models, request: Question) -> Answer:
         with session.writing() as version:
             clock.require_branch(version, branch)
             recorded = _record(session, seen, request.from_, question, said)
+            Script(session).answer()
     return Answer(
         text=check_lines.text_of(said) or check_lines.SILENCE, lines=[each.line for each in said], recorded=recorded
     )

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from types import TracebackType
 from typing import Any, Self, cast
 
@@ -13,15 +14,20 @@ from omnia.formats.open_world import StrPath
 from omnia.graph import log
 from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.session import EngineName
+from omnia.knowledge.read import ending
 from omnia.knowledge.read.reader import Reader
 from omnia.knowledge.requests.base import validated
+from omnia.knowledge.requests.replies import Reached
 from omnia.knowledge.requests.writes import Undo
+from omnia.knowledge.scenes import plot
 from omnia.knowledge.write import transaction
 from omnia.llm import Model, ModelError, Models
 from omnia.llm.router import models_of
 from omnia.story import ask_character, call_log, clock, saves
 from omnia.story.call_log import Journal
-from omnia.story.results import Call, Turn, View
+from omnia.story.moves import choosing, doing, offers
+from omnia.story.moves.offers import Listed, Offers
+from omnia.story.results import Call, Move, Turn, View
 from omnia.story.roles.actor import FIELDS, TURN
 from omnia.story.saves import Setup
 from omnia.story.turn import next_actor, propose, write
@@ -131,15 +137,27 @@ class Game:
             return calendar_of(self._session).date(clock.now(self._session).second)
 
     @property
+    def premise(self) -> str | None:
+        """What the player is told as the game begins, in her own names."""
+        with self._session.reading():
+            return offers.premise(Reader(self._session, self.player, clock.now(self._session).tick))
+
+    @property
+    def ending(self) -> Reached | None:
+        """The ending that has been reached, in the player's own names. No turn is played after it."""
+        with self._session.reading():
+            return ending.reached(self._session, self.player)
+
+    @property
     def next_actor(self) -> str | None:
-        """None if nobody can act."""
+        """None if nobody can act, or the story has ended."""
         with self._session.reading():
             agent = self._next()
         return None if agent is None else agent.id
 
     def can_act(self, agent: str) -> bool:
         with self._session.reading():
-            return self._session.catalog.agent(agent, "the actor") in next_actor.on_stage(self._session)
+            return self._can_act(self._session.catalog.agent(agent, "the actor"))
 
     def view(self, holder: str | None = None) -> View:
         """What she has to go on now. The player's view has what she guards, and a model's has not."""
@@ -156,13 +174,42 @@ class Game:
             reader = Reader(session, self._whose(holder).id, now.tick)
             return news.since(reader, mark.order) if mark else []
 
+    def moves(self, holder: str | None = None) -> list[Move]:
+        """What she can try with no model. It is made of her view alone, and is empty if she cannot act."""
+        with self._session.reading():
+            agent = self._whose(holder)
+            return [move for move, _ in self._offers(agent).listed()] if self._can_act(agent) else []
+
+    def move(self, move: Move | Mapping[str, Any] | str) -> Turn:
+        """Play one of her `moves`, or its JSON, as one turn. No model is called, and nobody else takes a turn."""
+        wanted = choosing.wanted(move)
+        with self._lock:
+            self._keep_setup()
+            return cast(Turn, self._move(wanted.holder, partial(choosing.chosen, wanted), None))
+
     def play(self, prose: str | None = None, *, actor: str | None = None) -> Turn:
         """Play one turn. With prose it is the player's, and without it a model acts whoever is next."""
         if prose is not None:
             prose = ask_character.checked_text(prose, "turn")
         with self._lock:
             self._keep_setup()
-            return self._play(prose, actor or (self.player if prose else None), None)
+            actor = actor or (self.player if prose else None)
+            moved = self._move(actor, partial(choosing.typed, prose), None) if prose and actor else None
+            return moved or self._play(prose, actor, None)
+
+    def _move(self, actor: str | None, choose: Callable[[Offers], Listed | None], back_to: int | None) -> Turn | None:
+        """None if no move is chosen."""
+        session = self._session
+        with session.writing() as version:
+            if back_to is not None:
+                transaction.undo_and_go_on(session, back_to)
+            hers = self._offers(self._actor(self._whose(actor).id))
+            if (chosen := choose(hers)) is None:
+                return None
+            move, offer = chosen
+            played = doing.play(hers, offer, self._cues, self._player)
+            before = version.id - 1 if back_to is None else back_to
+            return self._logged(played, before, "", actor=move.holder, prose=move.text, by_model=False, move=move)
 
     def _play(self, prose: str | None, actor: str | None, back_to: int | None) -> Turn:
         """With `back_to`, the turn follows that version, and what came after it goes only as the turn is written."""
@@ -184,24 +231,20 @@ class Game:
             raise
         with session.writing() as new:
             clock.require_branch(new, head.branch)
-            if clock.now(session).turn != played:
+            if clock.now(session).turn != played or (back_to is None and plot.reached(session)):
                 raise OmniaError("conflict", "another program played this turn meanwhile. Try again.")
             if back_to is not None:
                 transaction.undo_and_go_on(session, back_to)
-            after, beats, notes = write.enact(session, seen, proposal, self._cues, self._player)
-            turn = Turn(
-                number=after.turn,
-                actor=agent.id,
-                tick=after.tick,
-                second=after.second,
-                version=session.store.version.id,
-                prose=text,
-                by_model=prose is None,
-                beats=beats,
-                lines=proposal.lines,
-                notes=notes,
-            )
-            log.append(session.store, "turn", {"from": version.id, "salt": salt, "turn": turn.model_dump()})
+            acts = partial(write.proposed, seen, proposal)
+            done = write.enact(session, seen.presence, acts, self._cues, self._player, by_model=prose is None)
+            fields = {"actor": agent.id, "prose": text, "by_model": prose is None, "lines": proposal.lines}
+            return self._logged(done, version.id, salt, **fields)
+
+    def _logged(self, played: write.Played, before: int, salt: str, **fields: Any) -> Turn:
+        store, ((number, tick, second), beats, notes, scenes, reached) = self._session.store, played
+        when = {"number": number, "tick": tick, "second": second, "version": store.version.id}
+        turn = Turn(**{"lines": [], **when, **fields}, beats=beats, notes=notes, scenes=scenes, ending=reached)
+        log.append(store, "turn", {"from": before, "salt": salt, "turn": turn.model_dump()})
         return turn
 
     def undo(self) -> int:
@@ -223,6 +266,10 @@ class Game:
                 mark = (clock.mark_of(session, hers.turn + 1) if hers else None) or last
             taken, before = self._taken_back(mark)
             self._retake(before, None)
+            if taken.move is not None:
+                return cast(
+                    Turn, self._move(taken.actor, partial(choosing.chosen, choosing.wanted(taken.move)), before)
+                )
             return self._play(None if taken.by_model else taken.prose, taken.actor, before)
 
     def transcript(self) -> Iterator[Turn]:
@@ -260,8 +307,16 @@ class Game:
         with session.reading(version):
             return outlook.look(session, point)
 
+    def _offers(self, agent: Name) -> Offers:
+        return Offers(self._session, agent, guarded=agent != self._player)
+
+    def _can_act(self, agent: Name) -> bool:
+        return agent in next_actor.on_stage(self._session) and plot.reached(self._session) is None
+
     def _next(self) -> Name | None:
         store = self._session.store
+        if plot.reached(self._session):
+            return None
         takes = (each.data for each in log.latest(store, "take", _MOST_PASSED))
         passed = {name_of(each["passed"]) for each in takes if each["passed"] and each["version"] == store.version.id}
         # Once everyone has failed, each may try again.
@@ -270,6 +325,8 @@ class Game:
         )
 
     def _actor(self, id_: str | None) -> Name:
+        if plot.reached(self._session):
+            raise OmniaError("invalid", "the story has ended. Undo a turn to go on.")
         if id_ is None:
             if (agent := self._next()) is None:
                 raise OmniaError("invalid", "nobody can act any more, so the story is over. Undo a turn to go on.")

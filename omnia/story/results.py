@@ -50,6 +50,30 @@ class Beat(Reply):
     success: bool = True
 
 
+def _if_any() -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
+class Move(Reply):
+    """Something that she can try. `text` and `handle` are for her eyes, and the ids are the application's."""
+
+    verb: str
+    text: str
+    handle: str
+    holder: str
+    # What it is done to. For `search` that may be a place or a person, and for `open` and `lock` a portal.
+    thing: str | None = _if_any()
+    # Of `go`: the portal, and the place.
+    through: str | None = _if_any()
+    to: str | None = _if_any()
+    # Of `give`, `show`, `ask` and `tell`.
+    whom: str | None = _if_any()
+    about: str | None = _if_any()
+    claim: list[Any] | None = _if_any()
+    # Of a `wait` that is longer than to the next tick.
+    seconds: int | None = _if_any()
+
+
 class Turn(Reply):
     number: int
     actor: str
@@ -63,6 +87,11 @@ class Turn(Reply):
     lines: list[Line]
     # What was refused or skipped, and why.
     notes: list[str]
+    # The scenes that it set off, and the ending that it reached.
+    scenes: list[str] = Field(default_factory=list)
+    ending: str | None = None
+    # What it was, if it was a move.
+    move: Move | None = None
 
 
 class Call(Reply):

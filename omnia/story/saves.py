@@ -178,7 +178,7 @@ def begin(session: Session, opens: int) -> None:
     )
     declared = store.objects(Name(store.namespace), O.opens)
     tick = max(opens, store.version.last_tick, *(each for each in declared if isinstance(each, int)))
-    clock.advance(session, tick)
+    script.Script(session).run(tick, tick)
     if not _placed(session):
         agents = sorted(store.subjects(TYPE, O.Agent))
         place = {"id": _STAGE, "kind": "place", "label": "this place"}

@@ -18,7 +18,7 @@ PROPERTIES = {
     "rules": ("rules", "write"),
     "portal": (*_DECLARED, "from", "to", "sound", "sight", "one-way", "walkable"),
     "guard": ("holder", "keeps", "cover", "pretends", "provenance", "write"),
-    "predicate": (*_DECLARED, "takes", "cardinality", "changes", "visibility", "blocks", "reads", "inverse"),
+    "predicate": (*_DECLARED, "takes", "cardinality", "changes", "visibility", "blocks", "reads", "inverse", "verb"),
     "event": (
         *_RECORD,
         *_SCENE,

@@ -17,7 +17,7 @@ RECORD = ("fact", "holding", "telling", "event")
 _SORTS: dict[Value, str] = {word(sort): sort for sort in (*ENTITY, *RECORD, "predicate", "guard", "feeling")}
 _DEFINING = (
     *(TYPE, LABEL, O.stranger, O.persona, O.voice, O.parent, O.level, O.baseline, O.susceptibility, O.document),
-    *(O.takes, O.cardinality, O.changes, O.visibility, O.blocks, O.reads, O.inverse),
+    *(O.takes, O.cardinality, O.changes, O.visibility, O.blocks, O.reads, O.inverse, O.verb),
     *(O.from_, O.to, O.sound, O.sight, O.one_way, O.walkable),
 )
 # Suggestions come from the newest ids, so that a mistake is refused quickly in a world of any size.

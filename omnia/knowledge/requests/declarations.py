@@ -22,6 +22,10 @@ from omnia.knowledge.requests.base import (
 from omnia.knowledge.requests.emotions import Amounts, Factors, Fades
 
 Visibility = Literal["private", "own", "public"]
+VERBS = (
+    *("go", "open", "close", "unlock", "lock", "search", "take", "drop", "read"),
+    *("give", "show", "ask", "tell", "wait"),
+)
 Strength = Annotated[Number, Field(ge=0, le=10)]
 
 
@@ -68,11 +72,19 @@ class Predicate(Declared):
     label: Text | None = None
     reads: Text | None = None
     inverse: Id | None = None
+    # A move that makes it true of whoever plays it, such as "accuse {o}".
+    verb: Text | None = None
 
     @model_validator(mode="after")
     def _reads_what_it_takes(self) -> Self:
         require(self.takes != "nothing" or "{o}" not in (self.reads or ""), "it takes nothing, so `reads` has no {o}")
         require(self.takes == "entity" or self.inverse is None, "a symmetric or inverse predicate takes an entity")
+        if self.verb is not None:
+            require(self.takes != "value", "a predicate with a `verb` takes an entity or nothing")
+            require(self.id not in VERBS, f"{self.id} is one of play's own verbs; choose another id")
+            wanted = "with {o} for its object" if self.takes == "entity" else "with no {o}"
+            is_worded = self.verb[:1].isalpha() and self.verb.count("{o}") == (self.takes == "entity")
+            require(is_worded, f'`verb` starts with a word, as in "ring the bell", and is written {wanted}')
         return self
 
 

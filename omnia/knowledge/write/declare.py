@@ -64,6 +64,7 @@ def _definition(declaration: Declaration) -> list[tuple[Name, Value]]:
                 (O.changes, from_json(declaration.changes)),
                 (O.visibility, word(declaration.visibility)),
                 (O.reads, declaration.reads),
+                (O.verb, declaration.verb),
                 (O.inverse, None if declaration.inverse is None else name_of(declaration.inverse)),
                 *((O.blocks, word(sense)) for sense in declaration.blocks),
             ]

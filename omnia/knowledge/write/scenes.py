@@ -15,7 +15,7 @@ from omnia.knowledge.scenes.topics import Topic
 from omnia.knowledge.write.draft import Draft
 from omnia.values import Name
 
-Perform = Callable[[Commit | Transmit | Transition], object]
+Perform = Callable[[Commit | Transmit | Transition], list[str]]
 
 
 @dataclass
@@ -23,6 +23,8 @@ class Outcome:
     """Of all the times that one write tried the story."""
 
     scenes: list[str] = field(default_factory=list)
+    # The ids that each request of those scenes wrote.
+    written: list[list[str]] = field(default_factory=list)
     ending: str | None = None
     # Why each was last refused, by its sort and its id.
     refusals: dict[tuple[str, str], str] = field(default_factory=dict)
@@ -127,7 +129,7 @@ def _take_one(session: Session, outcome: Outcome, perform: Perform) -> bool:
         try:
             is_met = state.is_met(session, each.when, texts)
             if is_met:
-                _take(session, each, tick, perform)
+                outcome.written += _take(session, each, tick, perform)
         except OmniaError as error:
             if error.code == "storage":
                 raise
@@ -145,13 +147,13 @@ def _take_one(session: Session, outcome: Outcome, perform: Perform) -> bool:
     return False
 
 
-def _take(session: Session, each: Scene | Ending, tick: int, perform: Perform) -> None:
-    store = session.store
+def _take(session: Session, each: Scene | Ending, tick: int, perform: Perform) -> list[list[str]]:
+    store, written = session.store, []
     with store.step():
         requests = of_scene(each.requests, tick) if isinstance(each, Scene) else []
         for n, request in enumerate(requests):
             try:
-                perform(request)
+                written.append(perform(request))
             except OmniaError as error:
                 raise OmniaError(error.code, f"requests[{n}]: " * (len(requests) > 1) + error.message) from None
         store.append([(plot.node_of(each), O.played if isinstance(each, Scene) else O.reached, tick)])
@@ -161,3 +163,4 @@ def _take(session: Session, each: Scene | Ending, tick: int, perform: Perform) -
     # Only a goal that reads the graph can tell.
     state.hear([Topic(O.played)])
     state.pause(session)
+    return written

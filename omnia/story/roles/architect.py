@@ -83,11 +83,12 @@ class Ruling(NamedTuple):
 
     success: bool
     sets: list[Claim]
-    shows: list[Claim]
+    # None in a move, which finds all that it turns up.
+    shows: list[Claim] | None
     reads: list[str]
     seconds: int
-    is_covert: bool
-    noticed_by: list[str]
+    is_covert: bool = False
+    noticed_by: Sequence[str] = ()
 
 
 def rule_on(session: Session, journal: Journal, outlook: Outlook, action: Attempt, earlier: list[Attempt]) -> Ruling:

@@ -13,7 +13,7 @@ from omnia.story.prose import naming
 from omnia.story.roles.architect import Attempt, Ruling
 from omnia.story.rules import Values
 from omnia.story.turn import check_lines
-from omnia.story.view.outlook import Outlook
+from omnia.story.view.presence import Presence
 from omnia.text import english
 from omnia.values import Name, Truth, name_of
 
@@ -50,15 +50,17 @@ class Outcome(NamedTuple):
     is_covert: bool = False
     # Those who see it although it is covert.
     noticed_by: Sequence[Name] = ()
+    # What she holds up for others to see.
+    displays: Sequence[Claim] = ()
 
 
 def failure(reason: str, notes: list[str]) -> Outcome:
     return Outcome(False, [], [], [], [], [], None, reason, notes)
 
 
-def settle(session: Session, tick: int, outlook: Outlook, action: Attempt, ruling: Ruling) -> Outcome:
+def settle(session: Session, tick: int, actor: Presence, action: Attempt, ruling: Ruling) -> Outcome:
     """Needs the write in which the deed will be done, so that it meets the world as it then is."""
-    agent = outlook.agent
+    agent = actor.agent
     given: dict[str, list[Values]] = {"viewer": [(agent,)], "named": [(each,) for each in action.named]}
     worn = guises.worn(session, tick)
     proposed = list(dict.fromkeys(_as_meant(session, claim, worn) for claim in ruling.sets))
@@ -77,7 +79,10 @@ def settle(session: Session, tick: int, outlook: Outlook, action: Attempt, rulin
     # A box that was never said to be closed is opened all the same.
     given["opening"] = [(each.subject,) for each in proposed if each.predicate == O.is_open and each.affirms]
     given["searched"] = [(name_of(id_),) for id_ in _SEARCHES.findall(action.text)]
-    wanted = "violation", "through", "reveals", "unearths", "flushes", "legible"
+    if any(session.catalog.entry(each).sort == "place" for each in rules.names(given["searched"])):
+        # To search a room is to search its corners.
+        given["searched"] += rules.solve(session, tick, "here", viewer=given["viewer"])[0]
+    wanted = "violation", "through", "turns_up" if ruling.shows is None else "reveals", "unearths", "flushes", "legible"
     violations, through, revealed, unearthed, flushed, legible = rules.solve(session, tick, *wanted, **given)
     forbidden = [
         naming.mention(why) if isinstance(why, Name) else wording.escaped(wording.plain(why))
@@ -88,10 +93,11 @@ def settle(session: Session, tick: int, outlook: Outlook, action: Attempt, rulin
     if not ruling.success or violations or forbidden:
         notes = [f"constraint: {why} ({cast(Name, what).id})" for what, why in violations]
         notes = [*sorted(notes), *(f"constraint: {why}" for why in forbidden)]
-        failed = failure(next(iter(forbidden), "") or _reason(outlook, violations), notes)
+        failed = failure(next(iter(forbidden), "") or _reason(actor, violations), notes)
         return failed._replace(is_covert=ruling.is_covert, noticed_by=noticed_by)
-    finds = [claim for claim in ruling.shows if rules.row_of(claim) in revealed]
-    notes = [f"not shown: {session.catalog.spelt(claim)}" for claim in ruling.shows if claim not in finds]
+    shows = sorted(map(rules.claim_of, revealed), key=repr) if ruling.shows is None else ruling.shows
+    finds = [claim for claim in shows if rules.row_of(claim) in revealed]
+    notes = [f"not shown: {session.catalog.spelt(claim)}" for claim in shows if claim not in finds]
     reads = [each for each in rules.names(legible) if each.id in ruling.reads]
     in_the_open = [
         each for each in finds if each.predicate == O.located_in and (each.subject, each.object) in unearthed
@@ -127,15 +133,13 @@ def _is_worded(claim: Claim, action: Attempt) -> bool:
     return isinstance(claim.object, Truth) or check_lines.is_in(claim.object, own_words)
 
 
-def _reason(outlook: Outlook, violations: list[Values]) -> str:
+def _reason(actor: Presence, violations: list[Values]) -> str:
     if not violations:
         return NO_WAY
-    what, why = min(
-        violations, key=lambda row: (list(_REASONS).index(str(row[1])), row[0] not in outlook.names, row[0])
-    )
+    what, why = min(violations, key=lambda row: (list(_REASONS).index(str(row[1])), row[0] not in actor.known, row[0]))
     named, unnamed = _REASONS[str(why)]
     # The Architect chose what to change, and may have chosen something that she has never heard of.
-    return named.format(naming.mention(what)) if what in outlook.names else unnamed
+    return named.format(naming.mention(what)) if isinstance(what, Name) and what in actor.known else unnamed
 
 
 def _as_meant(session: Session, claim: Claim, worn: Mapping[Name, Name]) -> Claim:
@@ -149,7 +153,12 @@ def is_public(session: Session, claim: Claim) -> bool:
     return session.catalog.entry(claim.predicate).values[O.visibility] == O.Public
 
 
-def moves(agent: Name, sets: list[Claim]) -> Name | None:
+def is_seen_done(session: Session, claim: Claim) -> bool:
+    """Witnesses see a change that is public, and that she does a world's own verb."""
+    return is_public(session, claim) or O.verb in session.catalog.entry(claim.predicate).values
+
+
+def goes_to(agent: Name, sets: list[Claim]) -> Name | None:
     """Where she puts herself."""
     places = [claim.object for claim in sets if (claim.subject, claim.predicate) == (agent, O.located_in)]
     return cast(Name, places[-1]) if places else None

@@ -1,7 +1,7 @@
 """Write a turn: each intent becomes records, as steps of the one version."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, cast
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, cast
 
 from omnia.errors import OmniaError
 from omnia.knowledge.claims import Claim
@@ -17,9 +17,11 @@ from omnia.story.failures import FATAL
 from omnia.story.prose import naming
 from omnia.story.results import Beat
 from omnia.story.roles.architect import Attempt, Ruling
+from omnia.story.roles.decoder import Volume
 from omnia.story.turn import check_lines, constraints, faint_events, hearers
 from omnia.story.turn.intents import Dropped, Intent
 from omnia.story.view.outlook import Outlook
+from omnia.story.view.presence import Presence
 from omnia.text import english
 from omnia.values import Name
 
@@ -29,12 +31,22 @@ _SHORTEST_TURN = 5
 _ONLY_A_DAY = "A day has passed, which is the most that one action may take."
 
 
+class Speech(NamedTuple):
+    # With mentions.
+    words: str
+    volume: Volume
+    to: Sequence[Name]
+    # Each claim that they make, with the hearers on whom it is lost.
+    lost: Mapping[Claim, Collection[Name]]
+    lies: Collection[Claim] = ()
+
+
 class Enactment:
     """Needs a write. All of a turn happens at the tick at which it starts, and its time passes after."""
 
-    def __init__(self, session: Session, outlook: Outlook, now: clock.Now, *, by_model: bool) -> None:
-        self._session, self._outlook, self._now = session, outlook, now
-        self._agent, self._me = outlook.agent, naming.mention(outlook.here.face)
+    def __init__(self, session: Session, actor: Presence, now: clock.Now, *, by_model: bool) -> None:
+        self._session, self._actor, self._now = session, actor, now
+        self._agent, self._me = actor.agent, naming.mention(actor.face)
         self._written = 0
         self._elapsed = 0
         self._by_model, self._has_left = by_model, False
@@ -42,6 +54,10 @@ class Enactment:
         self._shown: list[Name] = []
         self.beats: list[Beat] = []
         self.notes: list[str] = []
+
+    @property
+    def tick(self) -> int:
+        return self._now.tick
 
     @property
     def ends(self) -> int:
@@ -58,53 +74,64 @@ class Enactment:
         if dropped and not self._by_model:
             self._commit(None, [self._memory(wording.escaped(str(Dropped(*each)))) for each in by_reason.items()])
 
-    def speak(self, intent: Intent, said: Sequence[check_lines.Said]) -> None:
-        words, stand = check_lines.text_of(said), self._stand()
+    def note(self, text: str) -> None:
+        """Something for her alone to read, with mentions."""
+        self._commit(None, [self._memory(text)])
+
+    def speak(self, outlook: Outlook, intent: Intent, said: Sequence[check_lines.Said]) -> None:
+        words, stand = check_lines.text_of(said), self._stand(self._agent)
         if not words or self._is_for_others():
             return
         if stand is None:
             self.drop(Dropped("Not said, as you can no longer act", words))
             return
-        place, is_exposed = stand
-        to = [] if self._has_left else intent.to
-        whom = f" to {' and '.join(map(naming.mention, to))}" if to else ""
+        to, lies = (
+            [] if self._has_left else intent.to,
+            {told.claim for each in said for told in each.told if told.is_lie},
+        )
+        lost = self._lost(outlook, said, intent, stand[0])
+        self.utter(self._actor, Speech(wording.escaped(words), intent.volume, to, lost, lies))
+        if intent.volume == "whisper" and not set(to) & set(outlook.here.listeners):
+            self.drop(Dropped("Nobody heard your whisper. Say which of those who are listening it is for", words))
+
+    def utter(self, speaker: Presence, speech: Speech) -> None:
+        """Her words, or those of one who answers her. The speaker must be able to act."""
+        (place, is_exposed), lost = cast(tuple[Name, bool], self._stand(speaker.agent)), speech.lost
+        whom = f" to {' and '.join(map(naming.mention, speech.to))}" if speech.to else ""
         # Those who only watch a whisper read the label alone.
-        end = "." if intent.volume == "whisper" else ":"
-        label = f"{self._me} {_VERBS[intent.volume]}{whom}{end}"
-        speech = f"“{wording.escaped(words)}”"
-        lost = self._lost(said, intent, place)
-        lies = {told.claim for each in said for told in each.told if told.is_lie}
+        verb, end = _VERBS[speech.volume], "." if speech.volume == "whisper" else ":"
+        label, words = f"{naming.mention(speaker.face)} {verb}{whom}{end}", f"“{speech.words}”"
         # An event puts its lies last. One that came before a truth is in `says` too, or the order would give it away.
-        says = list(lost)[: max((n + 1 for n, each in enumerate(lost) if each not in lies), default=0)]
-        addressed = [guises.wearer_of(self._session, each.id, self._now.tick) for each in to]
+        says = list(lost)[: max((n + 1 for n, each in enumerate(lost) if each not in speech.lies), default=0)]
         id_ = self._happen(
             place,
-            label if is_exposed else f"Someone out of sight {_VERBS[intent.volume]}{end}",
+            label if is_exposed else f"Someone out of sight {verb}{end}",
+            actor=speaker.agent,
             type="dialogue",
-            speech=speech,
+            speech=words,
             says=self._spelt(says),
-            lies=self._spelt(each for each in lost if each in lies),
+            lies=self._spelt(each for each in lost if each in speech.lies),
             lost_on=[{"agent": on.id, "claim": self._spelt([each])[0]} for each in lost for on in sorted(lost[each])],
-            volume=intent.volume,
-            to=addressed,
-            guards=self._outlook.open_guards,
+            volume=speech.volume,
+            to=[guises.wearer_of(self._session, each.id, self._now.tick) for each in speech.to],
+            guards=speaker.open_guards,
         )
-        if not is_exposed:
-            self._commit(None, [self._memory("The one out of sight was you.")])
-        if intent.volume == "whisper" and not set(to) & set(self._outlook.here.listeners):
-            self.drop(Dropped("Nobody heard your whisper. Say which of those who are listening it is for", words))
-        self._beat("dialogue", f"{label} {speech}", id_)
-        self._elapsed += 1 + len(words) // _CHARACTERS_A_SECOND
+        if not is_exposed and speaker.agent == self._agent:
+            self.note("The one out of sight was you.")
+        self._beat("dialogue", f"{label} {words}", id_)
+        self._elapsed += 1 + len(speech.words) // _CHARACTERS_A_SECOND
 
-    def _lost(self, said: Sequence[check_lines.Said], intent: Intent, place: Name) -> dict[Claim, set[Name]]:
-        session, tick, heard = self._session, self._now.tick, self._outlook.last_heard
+    def _lost(
+        self, outlook: Outlook, said: Sequence[check_lines.Said], intent: Intent, place: Name
+    ) -> dict[Claim, set[Name]]:
+        session, tick, heard = self._session, self._now.tick, outlook.last_heard
         if not any(each.told for each in said):
             return {}
         reach = reach_from(session, session.terms.code(place), tick, shouted=intent.volume == "shout")
         return hearers.lost(
             session,
             tick,
-            self._outlook,
+            outlook,
             check_lines.lines_of(said),
             question=(heard.speech, heard.event),
             to=intent.to,
@@ -112,38 +139,43 @@ class Enactment:
             reach=rules.decoded(session, reach),
         )
 
-    def act(self, intent: Intent, action: Attempt, ruling: Ruling) -> None:
-        if (stand := self._stand()) is None:
-            self.drop(Dropped("Not done, as you can no longer act", intent.text))
-            return
-        if english.is_wordy(action.text) and self._is_for_others():
-            return
-        outcome = constraints.settle(self._session, self._now.tick, self._outlook, action, ruling)
+    def act(self, text: str, action: Attempt, ruling: Ruling) -> None:
+        """`text` is the action as she wrote it."""
+        if self._stand(self._agent) is None:
+            self.drop(Dropped("Not done, as you can no longer act", text))
+        elif not (english.is_wordy(action.text) and self._is_for_others()):
+            outcome = constraints.settle(self._session, self._now.tick, self._actor, action, ruling)
+            self.do(action, outcome, ruling.seconds)
+
+    def do(self, action: Attempt, outcome: constraints.Outcome, seconds: int) -> None:
+        """A deed that has been settled. She must be able to act."""
+        stand = cast(tuple[Name, bool], self._stand(self._agent))
         try:
-            self._do(action, outcome, *stand, ruling.seconds)
+            self._do(action, outcome, *stand, seconds)
         except OmniaError as error:
             if error.code in FATAL:
                 raise
             # The world refused the changes. Its words tell of canon, so they are not for her.
             failed = constraints.failure(constraints.NO_WAY, [f"constraint: {error.message}"])
             failed = failed._replace(is_covert=outcome.is_covert, noticed_by=outcome.noticed_by)
-            self._do(action, failed, *stand, ruling.seconds)
+            self._do(action, failed, *stand, seconds)
 
     def _do(self, action: Attempt, outcome: constraints.Outcome, place: Name, is_exposed: bool, seconds: int) -> None:
         self.notes += outcome.notes
         deed = action.text.removeprefix(self._me).strip().rstrip(".")
         label = f"{self._me} {deed}." if outcome.success else f"{self._me} {english.as_failure(deed)}"
-        goes_to = constraints.moves(self._agent, outcome.sets)
+        goes_to = constraints.goes_to(self._agent, outcome.sets)
         is_seen = is_exposed or goes_to is not None
         changes = [*outcome.unearthed, *outcome.sets]
         facts, ids = [self._fact(claim) for claim in changes], []
         stealth: dict[str, Any] = {"covert": outcome.is_covert, "noticed_by": [each.id for each in outcome.noticed_by]}
         if is_seen:
+            seen = (claim for claim in changes if constraints.is_seen_done(self._session, claim))
             fields = {
                 **stealth,
-                "shows": self._as_they_seem(claim for claim in changes if constraints.is_public(self._session, claim)),
+                "shows": self._as_they_seem([*seen, *outcome.displays]),
                 "participants": [each.id for each in outcome.handled],
-                "guards": self._outlook.open_guards if english.is_wordy(deed) else [],
+                "guards": self._actor.open_guards if english.is_wordy(deed) else [],
             }
             ids.append(self._happen(place, label, facts, type="action", is_noisy=bool(facts), **fields))
         elif facts:
@@ -157,8 +189,7 @@ class Enactment:
         if memories:
             ids += self._commit(None, memories)
         for document in outcome.reads:
-            reading = Perusal(holder=self._agent.id, document=document.id, tick=self._now.tick, second=self._second)
-            transaction.as_step(self._session, reading)
+            self.read(self._agent, document)
         self._beat("action", f"{label} {outcome.reason}".strip(), ids[0], outcome.success)
         self._elapsed += min(seconds, DAY)
         self._shown = action.named if is_seen and not outcome.is_covert else self._shown
@@ -167,16 +198,20 @@ class Enactment:
             arrival = f"{self._me} comes in by {naming.mention(outcome.through)}."
             self._happen(goes_to, arrival, type="arrival", covert=outcome.is_covert)
 
+    def read(self, agent: Name, document: Name) -> None:
+        reading = Perusal(holder=agent.id, document=document.id, tick=self._now.tick, second=self._second)
+        transaction.as_step(self._session, reading)
+
     def _is_for_others(self) -> bool:
         """A guard opened to those whom she has left is not open to those whom she has come to."""
-        is_stale = self._has_left and bool(self._outlook.open_guards) and self._outlook.viewpoint.listeners is not None
+        is_stale = self._has_left and bool(self._actor.open_guards) and self._actor.is_guarded
         if is_stale:
             self.notes.append("not said: she wrote it for other listeners, before she left")
         return is_stale
 
-    def _stand(self) -> tuple[Name, bool] | None:
+    def _stand(self, agent: Name) -> tuple[Name, bool] | None:
         """Her space, and whether she is in plain sight there."""
-        given = {"viewer": [(self._agent,)]}
+        given = {"viewer": [(agent,)]}
         spaces, exposed = rules.solve(self._session, self._now.tick, "acts_in", "in_the_open", **given)
         return (cast(Name, spaces[0][0]), bool(exposed)) if spaces else None
 
@@ -202,13 +237,22 @@ class Enactment:
     def _memory(self, text: str | None, **fields: Any) -> Holding:
         fields = {"attitude": "remembers", **fields}
         # A claim that she finds is no secret of her guard's, whatever she had in mind.
-        guards = self._outlook.open_guards if text else []
+        guards = self._actor.open_guards if text else []
         return Holding(id=self._id(), holder=self._agent.id, text=text, second=self._second, guards=guards, **fields)
 
     def _happen(
-        self, place: Name, label: str, facts: Sequence[Fact] = (), *, is_noisy: bool = True, **fields: Any
+        self,
+        place: Name,
+        label: str,
+        facts: Sequence[Fact] = (),
+        *,
+        actor: Name | None = None,
+        is_noisy: bool = True,
+        **fields: Any,
     ) -> str:
-        event = Event(id=self._id(), at=place.id, actor=self._agent.id, label=label, second=self._second, **fields)
+        event = Event(
+            id=self._id(), at=place.id, actor=(actor or self._agent).id, label=label, second=self._second, **fields
+        )
         self._commit(event, facts)
         faint_events.leave(self._session, self._now.tick, self._second, event, is_noisy=is_noisy)
         return event.id

@@ -1,7 +1,7 @@
 """How her words refer to what a claim is about. From that, rules/story/hearers.dl says on whom the claim is lost."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import cast
 
 from omnia.graph.vocabulary import O
@@ -15,7 +15,7 @@ from omnia.story.rules import Values
 from omnia.story.turn.dating import When
 from omnia.story.view.outlook import Outlook
 from omnia.text import words
-from omnia.values import Name
+from omnia.values import Name, Value
 
 
 def _any_word(spaced: str, unspaced: str) -> re.Pattern[str]:
@@ -75,11 +75,11 @@ def lost(
         return {}
     given: dict[str, list[Values]] = {name: list(rows) for name, rows in audience.items()}
     given["viewer"] = [(outlook.agent,)]
-    given["refers"] = [(item, entity) for item, (_, claim) in enumerate(items) for entity in _entities(claim)]
+    given["refers"] = [(item, entity) for item, (_, claim) in enumerate(items) for entity in entities_of(claim)]
     (in_use,) = rules.solve(session, tick, "name_in_use", **given)
     speech = _Speech(session, outlook, [sentence for sentence, _ in lines], question, to, shown, in_use)
     for item, (n, claim) in enumerate(items):
-        for relation, *row in (row for entity in _entities(claim) for row in speech.reference(n, claim, entity)):
+        for relation, *row in (row for entity in entities_of(claim) for row in speech.reference(n, claim, entity)):
             given.setdefault(cast(str, relation), []).append((item, *row))
     for item, (claim, when) in enumerate(each for _, claims in lines for each in claims):
         events = when.span.events if when and when.span else ()
@@ -94,7 +94,28 @@ def lost(
     return found
 
 
-def _entities(claim: Claim) -> list[Name]:
+def lost_by_name(
+    session: Session, tick: int, speaker: Name, names: Mapping[Name, str], reach: Collection[Values]
+) -> dict[Name, set[Name]]:
+    """For each entity that she calls by her own whole name for it, the hearers who cannot tell what she means."""
+    if not names:
+        return {}
+    items = sorted(names)
+    given: dict[str, list[Values]] = {"viewer": [(speaker,)], "reach": [*reach], "refers": [*enumerate(items)]}
+    (in_use,) = rules.solve(session, tick, "name_in_use", **given)
+    entries = session.catalog.entries(items)
+    given["fits_unnamed"] = [(n, each) for n, each in enumerate(items) if names[each] == entries[each].stranger]
+    given["fits_name"] = [
+        (items.index(each), each, name)
+        for each, name in cast(list[tuple[Name, Value]], in_use)
+        if names[each] in (wording.plain(name), entries[each].values.get(O.stranger))
+        or set() < naming.telling_words(names[each]) <= naming.telling_words(wording.plain(name))
+    ]
+    (rows,) = rules.solve(session, tick, "lost_on", **given)
+    return {each: set(rules.names((row for row in rows if row[0] == n), 1)) for n, each in enumerate(items)}
+
+
+def entities_of(claim: Claim) -> list[Name]:
     return [
         each for each in (*claim.believers, claim.subject, claim.object) if isinstance(each, Name) and each != O.world
     ]

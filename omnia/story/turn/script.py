@@ -1,4 +1,4 @@
-"""The authored steps that come after play opens. Each is written when its tick comes, if it still fits."""
+"""What the author has happen in play: the steps that come after it opens, and scenes. Each is written if it fits."""
 
 from collections.abc import Sequence
 from typing import Annotated, cast
@@ -12,7 +12,7 @@ from omnia.knowledge.core.session import Session
 from omnia.knowledge.read.reader import Reader
 from omnia.knowledge.requests.replies import Reply
 from omnia.knowledge.requests.writes import Commit, Fact, Step, Transmit
-from omnia.knowledge.write import transaction
+from omnia.knowledge.write import scenes, transaction
 from omnia.story import clock, rules
 from omnia.story.failures import FATAL
 from omnia.story.results import Beat
@@ -45,34 +45,79 @@ def tick_of(cue: Cue) -> int:
     return cast(int, getattr(cue.request, "tick", 0))
 
 
-def run(session: Session, cues: Sequence[Cue], after: int, until: int) -> tuple[list[Beat], list[str]]:
-    """Write the steps of those ticks. It gives what happened, and a note on each that was skipped."""
-    beats, notes = [], []
-    for cue in (each for each in cues if after < tick_of(each) <= until):
-        tick, request = tick_of(cue), cue.request
-        clock.advance(session, tick)
-        try:
-            _require_fit(session, cue)
-            ids = transaction.as_step(session, request)
-        except OmniaError as error:
-            if error.code in FATAL:
-                raise
-            notes.append(f"skipped {cue.name}: {error.message}")
-            continue
-        event = request.event if isinstance(request, Commit) else None
-        if event is not None:
-            faint_events.leave(session, tick, tick * calendar_of(session).tick_seconds, event, is_noisy=True)
-        if event is not None or isinstance(request, Transmit):
-            readings, _ = Reader(session, None, tick).read([session.terms.code(name_of(ids[0]))])
-            beats += [Beat(kind="script", text=each.text, record=ids[0]) for each in readings.values()]
-    return beats, notes
+class Script:
+    """The author's part in one write."""
+
+    def __init__(self, session: Session, cues: Sequence[Cue] = ()) -> None:
+        self._session, self._cues = session, cues
+        self._skipped: list[str] = []
+        self._beats: list[Beat] = []
+        self.outcome = scenes.Outcome()
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._skipped, *self.outcome.notes]
+
+    @property
+    def has_ended(self) -> bool:
+        return self.outcome.ending is not None
+
+    def new_beats(self) -> list[Beat]:
+        """What has happened since this was last asked."""
+        beats, self._beats = self._beats, []
+        return beats
+
+    def answer(self) -> None:
+        """Try the story."""
+        earlier = len(self.outcome.written)
+        scenes.try_story(self._session, self.outcome, self._perform)
+        for ids in self.outcome.written[earlier:]:
+            self._add_beat(ids)
+
+    def run(self, after: int, until: int) -> None:
+        """Let time pass to a tick, with the steps that come after another and the scenes that fall due."""
+        for cue in (each for each in self._cues if after < tick_of(each) <= until):
+            self._pass_to(tick_of(cue))
+            if self.has_ended:
+                break
+            try:
+                self._require_followed(cue)
+                self._add_beat(self._perform(cue.request))
+            except OmniaError as error:
+                if error.code in FATAL:
+                    raise
+                self._skipped.append(f"skipped {cue.name}: {error.message}")
+            else:
+                self.answer()
+        self._pass_to(until)
+
+    def _pass_to(self, tick: int) -> None:
+        for stop in (*scenes.stops(self._session, tick), tick):
+            if stop > self._session.store.version.last_tick:
+                clock.advance(self._session, stop)
+                self.answer()
+
+    def _require_followed(self, cue: Cue) -> None:
+        present = self._session.catalog.entries(map(name_of, cue.needs))
+        if missing := [id_ for id_ in cue.needs if name_of(id_) not in present]:
+            raise OmniaError("invalid", f"it follows {missing[0]}, which did not happen.")
+
+    def _perform(self, request: Step) -> list[str]:
+        session, tick = self._session, cast(int, getattr(request, "tick", 0))
+        _require_fit(session, request, tick)
+        ids = transaction.as_step(session, request)
+        if isinstance(request, Commit) and request.event is not None:
+            faint_events.leave(session, tick, tick * calendar_of(session).tick_seconds, request.event, is_noisy=True)
+        return ids
+
+    def _add_beat(self, ids: list[str]) -> None:
+        session = self._session
+        if ids and session.catalog.entry(name := name_of(ids[0])).sort in ("event", "telling"):
+            readings, _ = Reader(session, None, session.store.version.last_tick).read([session.terms.code(name)])
+            self._beats += [Beat(kind="script", text=each.text, record=ids[0]) for each in readings.values()]
 
 
-def _require_fit(session: Session, cue: Cue) -> None:
-    request = cue.request
-    present = session.catalog.entries(map(name_of, cue.needs))
-    if missing := [id_ for id_ in cue.needs if name_of(id_) not in present]:
-        raise OmniaError("invalid", f"it follows {missing[0]}, which did not happen.")
+def _require_fit(session: Session, request: Step, tick: int) -> None:
     cast_in: list[tuple[str, str]] = []
     if isinstance(request, Transmit):
         cast_in = [(request.from_, "world"), (request.to, "world")]
@@ -83,7 +128,7 @@ def _require_fit(session: Session, cue: Cue) -> None:
         enters = any(claim and claim[1:4] == (actor, "located-in", request.event.at) for claim in claims)
         cast_in = [(actor, "world" if enters else request.event.at)]
     rows = [(name_of(agent), name_of(place)) for agent, place in cast_in]
-    (misfits,) = rules.solve(session, tick_of(cue), "misfit", cued=rows)
+    (misfits,) = rules.solve(session, tick, "misfit", cued=rows)
     if misfits:
         agent, why = min(misfits, key=str)
         raise OmniaError("invalid", f"{cast(Name, agent).id} {why}.")

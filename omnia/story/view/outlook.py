@@ -22,13 +22,14 @@ from omnia.story.prose import naming
 from omnia.story.prose.frames import Speakers
 from omnia.story.results import View
 from omnia.story.view import past
+from omnia.story.view.presence import Presence, open_guards
 from omnia.story.view.surroundings import HEADINGS, Surroundings, fitted
 from omnia.story.view.viewpoint import Viewpoint, codes_of, ids_of
 from omnia.text import words
 from omnia.values import Name, name_of
 
 # The share of the budget that is kept for the lists of who and what is here.
-_SCENE_SHARE = 1 / 8
+_LISTS_SHARE = 1 / 8
 _MOST_DOSSIERS = 2
 _WHIM_CHANCE = 1 / 3
 
@@ -76,6 +77,10 @@ class Outlook(Excerpt):
     def present(self) -> dict[Name, str]:
         return {each: self.names[each] for each in self.here.present}
 
+    @property
+    def presence(self) -> Presence:
+        return Presence(self.agent, self.here.face, self.names, self.open_guards, self.viewpoint.listeners is not None)
+
     @cached_property
     def speakers(self) -> Speakers:
         own = self.agent, self.here.face
@@ -115,7 +120,7 @@ def _names(reader: Reader, sure: set[Name], ends: Iterable[Name], text: str) -> 
 
 def look(session: Session, point: Viewpoint) -> Outlook:
     reader = point.reader(session)
-    here, room = Surroundings(reader), int(point.budget * _SCENE_SHARE)
+    here, room = Surroundings(reader), int(point.budget * _LISTS_SHARE)
     occasion = _occasion(reader, point, here)
     request = Context(holder=point.holder, tick=point.tick, text=point.topic, budget=point.budget - room)
     prompt = context.for_occasion(reader, request, occasion)
@@ -148,7 +153,6 @@ def look(session: Session, point: Viewpoint) -> Outlook:
     masks = {reader.aliases[each]: each for each in here.present if each in reader.aliases} | {reader.name: here.face}
     aliases = reader.aliases | ({} if here.face == reader.name else {here.face: reader.name})
     entries = session.catalog.entries(names)
-    (hers,) = session.solve(point.tick, "her_guard", viewer=[(reader.code,)])
     return Outlook(
         viewpoint=point,
         fields={"view": view.text, "scene": surroundings, "name": view.name},
@@ -163,9 +167,7 @@ def look(session: Session, point: Viewpoint) -> Outlook:
         aliases=aliases,
         masks=masks,
         company=reader.company,
-        open_guards=sorted(
-            ids_of(session, (guard for (guard,) in set(hers) - set(reader.company.get("closed_guard", ()))))
-        ),
+        open_guards=open_guards(reader),
         last_heard=_last_heard(reader, occasion),
     )
 
