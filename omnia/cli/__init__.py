@@ -8,7 +8,21 @@ from typing import Any
 
 import click
 
-from omnia.cli import call, demo, importing, inquiries, output, play, read, serve, source, studio, why, world_files
+from omnia.cli import (
+    call,
+    demo,
+    importing,
+    inquiries,
+    output,
+    play,
+    read,
+    serve,
+    solve,
+    source,
+    studio,
+    why,
+    world_files,
+)
 from omnia.cli.lab import commands as lab
 from omnia.cli.ledger import commands as ledger
 from omnia.errors import OmniaError
@@ -57,6 +71,6 @@ def main() -> None:
 
 
 _OF_WORLDS = (demo, call, read, inquiries, why, source, importing, world_files)
-for module in (*_OF_WORLDS, play, ledger, serve, studio, lab):
+for module in (*_OF_WORLDS, play, solve, ledger, serve, studio, lab):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from omnia.author.why import Step
 
 
-def _lines(step: "Step", depth: int = 0) -> Iterator[str]:
+def lines(step: "Step", depth: int = 0) -> Iterator[str]:
     cited = ", ".join(filter(None, (step.source, step.rule)))
     line = f"{'  ' * depth}{'✓' if step.holds else '✗'} {step.text}{f'  [{cited}]' if cited else ''}"
     # A line break in a label must not pass for a step.
     yield line.replace("\n", "\\n")
     for child in step.children:
-        yield from _lines(child, depth + 1)
+        yield from lines(child, depth + 1)
 
 
 def _citing(step: "Step", placeholder: str, file: str) -> "Step":
@@ -82,7 +82,7 @@ def why(path: str, words: Sequence[str], rules_file: str | None, as_json: bool, 
     if as_json:
         output.json_reply(reply)
     else:
-        output.say("\n".join(_lines(reply.proof)))
+        output.say("\n".join(lines(reply.proof)))
 
 
 COMMANDS = (why,)

@@ -152,15 +152,19 @@ class Store:
         except OmniaError:
             if self.connection.in_transaction:
                 self.connection.execute("ROLLBACK TO step")
-            self.rollbacks += 1
-            self.abandoned_writes += version.declared == version.id
-            self.derived.forget(changes)
-            self.terms.forget_stored()
-            vars(version).update(vars(before))
+            self.rolled_back_to(before, changes)
             raise
         finally:
             if self.connection.in_transaction:
                 self.connection.execute("RELEASE step")
+
+    def rolled_back_to(self, before: Version, changes: int) -> None:
+        """Forget what was noted since a savepoint. `changes` is how many the derived tables had had by then."""
+        self.rollbacks += 1
+        self.abandoned_writes += self.version.declared == self.version.id
+        self.derived.forget(changes)
+        self.terms.forget_stored()
+        vars(self.version).update(vars(before))
 
     def _keep_version(self) -> None:
         self.derived.close_version(self.version.id)

@@ -69,6 +69,8 @@ class Terms:
                 rows.append((id_, kind, text, _hash(text)))
                 found[value] = -id_
                 self._remember(-id_, value)
+                # Or it would count as missing again, once a step is rolled back and the cache is dropped.
+                self._passing_codes.pop(value, None)
             self._connection.executemany("INSERT INTO term VALUES (?, ?, ?, ?)", rows)
         return found
 

@@ -11,6 +11,8 @@ from omnia.knowledge.core.session import Session
 from omnia.values import Truth, Value
 
 ANY = None
+Known = Mapping[Term, Term]
+_MOST_CALLS = 1000
 
 
 class Topic(NamedTuple):
@@ -42,20 +44,38 @@ class Reads(NamedTuple):
     turns_at: frozenset[int] | None
 
 
-def conditions(rules: Mapping[str, Sequence[Rule]], rule: Rule, helps: bool | None = True) -> Iterator[Condition]:
-    """Those of a rule, and of the world's `rules` that it rests on."""
-    waiting, seen = [(rule, helps)], set()
+def conditions(
+    rules: Mapping[str, Sequence[Rule]], rule: Rule, helps: bool | None = True, known: Known | None = None
+) -> Iterator[Condition]:
+    """Those of a rule, and of the world's `rules` that it rests on, with the constants that each is handed."""
+    waiting, seen = [(rule, helps, known or {})], set[object]()
     while waiting:
-        rule, outer = waiting.pop()
+        rule, outer, known = waiting.pop()
         claims = patterns.within(rule.body, "")
         for atom, helps in _signed(rule.body, outer):
+            args = tuple(known.get(each, each) for each in atom.args)
             if atom.relation in rules and atom.relation not in rulebook.public():
-                if (atom.relation, helps) not in seen:
-                    seen.add((atom.relation, helps))
-                    waiting += ((each, helps) for each in rules[atom.relation])
+                # A recursion could hand on every combination of its constants.
+                handed = tuple(each if isinstance(each, Const) and len(seen) < _MOST_CALLS else None for each in args)
+                if (atom.relation, helps, handed) not in seen:
+                    seen.add((atom.relation, helps, handed))
+                    fitting = ((each, bindings(each, handed)) for each in rules[atom.relation])
+                    waiting += ((each, helps, found) for each, found in fitting if found is not None)
             elif atom.relation not in BRACKETS:
                 claim = claims.get(cast(Var, atom.args[-1])) if atom.args else None
-                yield Condition(atom.relation, atom.args, claim, helps, rule)
+                yield Condition(atom.relation, args, claim and _filled(claim, known), helps, rule)
+
+
+def bindings(rule: Rule, handed: Sequence[Const | None]) -> Known | None:
+    """Of the variables of its head, or None if the head does not fit."""
+    pairs = [(arg, each) for arg, each in zip(rule.head.args, handed, strict=False) if each is not None]
+    return None if any(isinstance(arg, Const) and arg != each for arg, each in pairs) else dict(pairs)
+
+
+def _filled(claim: Pattern, known: Known) -> Pattern:
+    value = claim.object and known.get(claim.object, claim.object)
+    subject, predicate = (known.get(each, each) for each in (claim.subject, claim.predicate))
+    return claim._replace(subject=subject, predicate=predicate, object=value)
 
 
 def _signed(body: Body, helps: bool | None) -> Iterator[tuple[Atom, bool | None]]:

@@ -109,6 +109,6 @@ def _is_short_for(said: list[str], listed: Listed, hers: Offers) -> bool:
     rest = iter(_bare(move.text))
     if not all(word in rest for word in said):
         return False
-    names = hers.reader.render([[each] for each in offer.entities - {offer.through}])
+    names = hers.reader.render([[each] for each in offer.entities - {offer.through, hers.agent}])
     own = set(_bare(move.text)).difference(*map(_bare, names)) - set(english.TITLES.split("|"))
     return own <= set(said) and all(naming.telling_words(name) & set(said) for name in names)

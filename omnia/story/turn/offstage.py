@@ -15,7 +15,7 @@ from omnia.knowledge.read import shelves
 from omnia.knowledge.read.reader import Reader
 from omnia.knowledge.requests.writes import Commit, Transmit
 from omnia.knowledge.write import transaction
-from omnia.story import rules
+from omnia.story import clock, rules
 from omnia.story.clock import Now, record_id
 from omnia.story.prose import naming
 from omnia.story.turn import next_actor
@@ -39,6 +39,19 @@ def live(session: Session, now: Now, actor: Name, player: Name | None) -> None:
     if now.turn % _TURNS_A_RUMOUR == 0:
         _gossip(session, now, away)
     _follow_routines(session, now, away)
+
+
+def can_gossip(session: Session, player: Name) -> bool:
+    """Whether anyone who is away from her has someone to talk to."""
+    tick = clock.now(session).tick
+    spaces = next_actor.on_stage(session, tick)
+    return bool(_tellers(session, tick, {each: at for each, at in spaces.items() if at != spaces.get(player)}))
+
+
+def _tellers(session: Session, tick: int, away: dict[Name, Name]) -> list[Name]:
+    crowds = Counter(away.values())
+    discreet = set(rules.names(rules.decoded(session, own_rules.in_play(session, tick, "discreet"))))
+    return [agent for agent, space in away.items() if crowds[space] > 1 and agent not in discreet]
 
 
 def _follow_routines(session: Session, now: Now, away: dict[Name, Name]) -> None:
@@ -66,9 +79,7 @@ def _follow_routines(session: Session, now: Now, away: dict[Name, Name]) -> None
 
 def _gossip(session: Session, now: Now, away: dict[Name, Name]) -> None:
     """Each who has company takes her turn to talk, to each of it in turn."""
-    crowds = Counter(away.values())
-    discreet = set(rules.names(rules.decoded(session, own_rules.in_play(session, now.tick, "discreet"))))
-    if not (tellers := [agent for agent, space in away.items() if crowds[space] > 1 and agent not in discreet]):
+    if not (tellers := _tellers(session, now.tick, away)):
         return
     lap, place = divmod(now.turn // _TURNS_A_RUMOUR, len(tellers))
     teller = tellers[place]

@@ -1,0 +1,128 @@
+"""Best first: she goes on from where she has gained most, by the nearest thing that she has not tried."""
+
+import heapq
+import itertools
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, field
+
+from omnia.solve.choices import Choices
+from omnia.solve.rehearsal import Path, Rehearsal
+from omnia.solve.replies import Progress
+from omnia.solve.stakes import Stakes
+from omnia.solve.states import State, States
+from omnia.story import clock
+from omnia.story.moves.offers import Offer
+from omnia.story.turn import offstage
+from omnia.values import Name
+
+_MOST_WAITS = 1000
+
+
+@dataclass(eq=False)
+class Node:
+    path: Path
+    state: State
+    # All that she has gained on the way, even if she has lost it again.
+    gains: frozenset[Hashable]
+    # How many moves ago she last gained anything.
+    idle: int
+    space: Name | None
+    untried: list[Offer] = field(default_factory=list)
+
+
+class Search:
+    def __init__(self, rehearsal: Rehearsal, stakes: Stakes, targets: Collection[str], wider: Stakes | None) -> None:
+        """`wider` are the stakes of a search that could follow this one."""
+        self._rehearsal, self._stakes, self._targets = rehearsal, stakes, targets
+        self._states = States(rehearsal, stakes)
+        self._choices = Choices(rehearsal, stakes, self._states)
+        self._wider = wider and Choices(rehearsal, wider, States(rehearsal, wider))
+        # The earliest second at which each state has been met.
+        self._seen: dict[Hashable, int] = {}
+        self._frontier: list[tuple[tuple[int, ...], Node]] = []
+        self._serial = itertools.count()
+        # Those that were met again with more time in hand. They matter only if time has run on during some deed.
+        self._sooner: list[Node] = []
+        self._is_pressed = False
+        # It has passed over something that a wider search would try.
+        self.is_narrow = bool(
+            wider and (wider.of_minds or wider.turns_at != stakes.turns_at or wider.awaited != stakes.awaited)
+        )
+        self.is_cut_short = False
+        # Who gossips to whom goes by the number of the turn, which is no part of a state.
+        self.has_gossip = False
+        self.nearest: Node | None = None
+        # Where each `go` has led, from each space.
+        self.ways: dict[Name, dict[Offer, Name]] = {}
+
+    @property
+    def states(self) -> int:
+        return len(self._seen)
+
+    def run(self, most: int, progress: Progress) -> Path | None:
+        rehearsal = self._rehearsal
+        rehearsal.go_to(())
+        self._meet(None, None)
+        while rehearsal.ending not in self._targets:
+            if not self._frontier and self._is_pressed and self._sooner:
+                self._push(self._sooner.pop())
+            if not self._frontier:
+                return None
+            if self.states >= most:
+                self.is_cut_short = True
+                return None
+            self._try(heapq.heappop(self._frontier)[1])
+            progress(self.states, rehearsal.turns)
+        return rehearsal.path
+
+    def _try(self, node: Node) -> None:
+        rehearsal, choices, offer = self._rehearsal, self._choices, node.untried.pop(0)
+        rehearsal.go_to(node.path)
+        if offer.verb in ("ask", "tell") and offer.about is None and offer.claim is None:
+            node.untried[:0] = choices.talk(offer, node.state)
+        elif choices.has_effect(offer) and (self._wait() if offer.verb == "wait" else rehearsal.play(offer)):
+            self._meet(node, offer)
+        self._push(node)
+
+    def _wait(self) -> bool:
+        rehearsal, until = self._rehearsal, self._choices.awaited() or 0
+        for _ in range(_MOST_WAITS):
+            if not rehearsal.play(self._choices.longest_wait(until)):
+                return False
+            if rehearsal.space is None or clock.now(rehearsal.session).tick >= until:
+                return True
+        self.is_cut_short = True
+        return False
+
+    def _meet(self, parent: Node | None, offer: Offer | None) -> None:
+        rehearsal, state, space = self._rehearsal, self._states.now(), self._rehearsal.space
+        if parent and offer:
+            self._is_pressed |= offer.verb != "wait" and state.era != parent.state.era
+            if offer.verb == "go" and parent.space and space:
+                self.ways.setdefault(parent.space, {})[offer] = space
+        self.has_gossip = self.has_gossip or (
+            self._states.has_talk and offstage.can_gossip(rehearsal.session, self._stakes.player)
+        )
+        key = state.facts, state.era, rehearsal.ending
+        earliest = self._seen.get(key)
+        is_last_era = self._stakes.turns_at is not None and state.era == len(self._stakes.turns_at)
+        if earliest is not None and (earliest <= state.second or is_last_era):
+            return
+        self._seen[key] = state.second
+        gains = state.gains | parent.gains if parent else state.gains
+        idle = parent.idle + 1 if parent and len(gains) == len(parent.gains) else 0
+        node = Node(rehearsal.path, state, gains, idle, space, self._choices.here())
+        if self._wider and space and not self.is_narrow:
+            self.is_narrow = not set(self._wider.here()) <= set(node.untried)
+        if rehearsal.ending is None and (self.nearest is None or len(state.gains) > len(self.nearest.state.gains)):
+            self.nearest = node
+        if earliest is None:
+            self._push(node)
+        elif node.untried:
+            self._sooner.append(node)
+
+    def _push(self, node: Node) -> None:
+        if node.untried:
+            verb = node.untried[0].verb
+            rank = -len(node.gains), node.state.era + (verb == "wait"), node.idle + (verb == "go"), -next(self._serial)
+            heapq.heappush(self._frontier, (rank, node))
