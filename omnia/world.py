@@ -121,6 +121,7 @@ class World:
     def validate(cls, path: StrPath, *, engine: EngineName = "sql") -> "Validation":
         """Find every slip and plot hole in a source, or the plot holes in a world file."""
         from omnia.author.validation import findings
+        from omnia.solve import fairness
 
         report = Report(collecting=True)
         try:
@@ -131,7 +132,10 @@ class World:
             report.add(error)
             return findings.summarise(report, [])
         with cls(open_world.opened(path, source, engine, Limits())) as world:
-            return findings.summarise(report, findings.inspect(session_of(world), source, report))
+            flaws = findings.inspect(session_of(world), source, report)
+            if not report.errors:
+                flaws += fairness.flaws(session_of(world), path, report.paths)
+            return findings.summarise(report, flaws)
 
     def close(self) -> None:
         self._store.close()

@@ -61,7 +61,7 @@ def main() -> None:
     """Keep a story's secrets out of the wrong prompt.
 
     WORLD is a world file, a source or a bundled scenario (drowned-lantern, harrow-house, glass-key,
-    othello, talking-room).
+    othello, larch-pass, talking-room).
     The exit status is 0, 1 when a check finds something, or 2 for bad input.
 
     \b

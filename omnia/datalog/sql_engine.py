@@ -38,6 +38,7 @@ class _Plan:
         # Those of the calls that were compiled while a statement ran. They are made before the next.
         self.late_indexes: set[tuple[Scratch, tuple[int, ...]]] = set()
         self._statements: dict[object, _Statement] = {}
+        self._texts: dict[tuple[str, str, str], str] = {}
         self._lock = threading.RLock()
 
     def statement(self, key: object, compile_: Callable[[Compiler], str]) -> _Statement:
@@ -54,6 +55,12 @@ class _Plan:
                 constants = tuple((name, value) for value, name in self.compiler.constants.items() if name in used)
                 self._statements[key] = _Statement(sql, constants, tuple(indexes))
         return self._statements[key]
+
+    def within(self, before: str, statement: _Statement, after: str) -> str:
+        """The same string each time, since to make and hash one of many pages can cost more than to run it."""
+        if (key := (before, statement.sql, after)) not in self._texts:
+            self._texts[key] = "".join(key)
+        return self._texts[key]
 
     def call(self, number: int) -> _Statement:
         return self.statement(number, lambda compiler: compiler.call(compiler.calls[number]))
@@ -119,6 +126,7 @@ class _Run(Run):
         self._created = created
         self._filled: set[Scratch] = set()
         self._answers: dict[Row, int | str | None] = {}
+        self._calls: dict[int, tuple[str, dict[str, int]]] = {}
         self._limit = f" LIMIT {min(meter.limits.rows + 1, 2**62)}" if meter.limits else ""
         for table in deadline.watched(self._scratch.values()):
             if table not in created:
@@ -140,7 +148,8 @@ class _Run(Run):
         statement = self._plan.statement((id(rule), position), lambda compiler: compiler.rule(rule, position))
         table = self._scratch[rule.head.relation]
         self._filled.add(table)
-        sql = f"INSERT OR IGNORE INTO {table.name} {self._distinct(statement.sql) if self._limit else statement.sql}"
+        before, after = self._distinct() if self._limit else ("", "")
+        sql = self._plan.within(f"INSERT OR IGNORE INTO {table.name} {before}", statement, after)
         bounds = {"delta_start": delta.start, "delta_end": delta.end} if delta else {}
         return self._execute(sql, statement, bounds).rowcount
 
@@ -162,11 +171,14 @@ class _Run(Run):
 
     def _answer(self, number: int, inputs: Row) -> int | str | None:
         call = self._plan.compiler.calls[number]
-        statement = self._plan.call(number)
         is_test = not call.outputs and call.function is None
-        sql = f"{statement.sql} LIMIT 1" if is_test else self._distinct(statement.sql)
-        self._plan.late_indexes.update(statement.indexes)
-        rows = self._bound(sql, statement, {f"in{n}": code for n, code in enumerate(inputs)}).fetchall()
+        if number not in self._calls:
+            statement = self._plan.call(number)
+            self._plan.late_indexes.update(statement.indexes)
+            before, after = ("", " LIMIT 1") if is_test else self._distinct()
+            self._calls[number] = self._plan.within(before, statement, after), self._values(statement)
+        sql, values = self._calls[number]
+        rows = self.connection.execute(sql, values | {f"in{n}": code for n, code in enumerate(inputs)}).fetchall()
         self.meter.holding(len(rows))
         self.meter.worked(_PYTHON_STEPS * 5 + 20 * len(rows))
         if call.function is not None:
@@ -188,9 +200,9 @@ class _Run(Run):
     def progress(self) -> None:
         self.meter.worked(_STEPS_BETWEEN_CHECKS)
 
-    def _distinct(self, sql: str) -> str:
+    def _distinct(self) -> tuple[str, str]:
         """One row past the limit shows that it is broken, so no statement holds more."""
-        return f"SELECT DISTINCT * FROM ({sql}){self._limit}"
+        return "SELECT DISTINCT * FROM (", f"){self._limit}"
 
     def _execute(self, sql: str, statement: _Statement, extra: Settings) -> sqlite3.Cursor:
         for index in (*statement.indexes, *self._plan.late_indexes.copy()):
@@ -201,10 +213,8 @@ class _Run(Run):
                     f"CREATE INDEX IF NOT EXISTS {name} ON {table.name}({', '.join(f'c{n}' for n in positions)})"
                 )
                 self._created.add(index)
-        return self._bound(sql, statement, extra)
+        return self.connection.execute(sql, self._values(statement) | dict(extra))
 
-    def _bound(self, sql: str, statement: _Statement, extra: Settings) -> sqlite3.Cursor:
+    def _values(self, statement: _Statement) -> dict[str, int]:
         code = self.codec.code
-        return self.connection.execute(
-            sql, {name: code(value) for name, value in statement.constants} | {**self.settings, **extra}
-        )
+        return {name: code(value) for name, value in statement.constants} | dict(self.settings)

@@ -106,7 +106,7 @@ def _connect(target: str, wait: bool = True) -> sqlite3.Connection:
         timeout=WAIT_SECONDS * wait,
         isolation_level=None,
         check_same_thread=False,
-        cached_statements=512,
+        cached_statements=2048,
     )
 
 

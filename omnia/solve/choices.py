@@ -11,7 +11,7 @@ from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.scenes.topics import ANY, Topic
 from omnia.solve.rehearsal import Rehearsal
 from omnia.solve.stakes import Stakes
-from omnia.solve.states import State, States
+from omnia.solve.states import State, States, Worth
 from omnia.story import clock, rules
 from omnia.story.moves import doing, talk
 from omnia.story.moves.offers import Offer
@@ -79,12 +79,14 @@ class Choices:
             case "go" | "open" | "unlock" | "search":
                 return True
             case "read":
-                return bool(stakes.of_minds or stakes.tools)
+                return bool(stakes.of_minds)
             case "take":
                 is_moved = helps(Topic(ANY, O.located_in, thing)) or (stakes.in_full and self._holds_anything(thing))
-                return bool(is_moved) or self._is_worth_showing(cast(Name, thing))
+                is_of_use = stakes.is_a_tool(thing) or self._is_worth_showing(cast(Name, thing), self._states.others)
+                return bool(is_moved) or is_of_use
             case "show":
-                return self._is_worth_showing(cast(Name, thing))
+                whom = self._states.others if stakes.in_full else self._under(cast(Name, offer.whom))
+                return self._is_worth_showing(cast(Name, thing), whom)
             case "drop" | "give":
                 is_wanted = helps(Topic(ANY, O.located_in, thing, offer.whom or space)) - (
                     set() if stakes.in_full else {False}
@@ -95,24 +97,22 @@ class Choices:
                 # A shut door keeps out a routine, and keeps in what is said.
                 is_a_bar = stakes.has_routines or self._of_others or self._records
                 return bool(helps(Topic(ANY, offer.predicate or O.is_open, thing)) or (stakes.in_full and is_a_bar))
-        return bool(helps(Topic(ANY, offer.predicate, stakes.player, thing or Truth.TRUE))) or self._is_a_tool(thing)
-
-    def _is_a_tool(self, thing: Name | None) -> bool:
-        return thing is not None and bool(self._stakes.tools & {ANY, thing})
+        return bool(helps(Topic(ANY, offer.predicate, stakes.player, thing or Truth.TRUE))) or stakes.is_evidence(thing)
 
     def _is_seen_in(self, thing: Name) -> bool:
         return any(each.subject in (ANY, thing) for each in self._of_others) and bool(self._states.others)
 
-    def _is_worth_showing(self, thing: Name) -> bool:
-        is_read = O.document in self._catalog.entry(thing).values and bool(self._of_others and self._states.others)
-        is_named = any(each.subject == thing for each in self._of_others)
-        return self._is_a_tool(thing) or is_read or is_named or (self._stakes.in_full and self._is_seen_in(thing))
+    def _is_worth_showing(self, thing: Name, agents: list[Name]) -> bool:
+        theirs = [each for each in self._of_others if agents and each.mind in (ANY, *agents)]
+        is_read = O.document in self._catalog.entry(thing).values and bool(theirs)
+        is_named = any(each.subject == thing or (each.subject is ANY and self._stakes.in_full) for each in theirs)
+        return self._stakes.is_evidence(thing, agents) or is_read or is_named
 
     def _holds_anything(self, thing: Name | None) -> bool:
         """Someone who hides in it would be carried along."""
         session = self._rehearsal.session
         (truths,) = rules.solve(session, clock.now(session).tick, "truth")
-        inside = [row[0] for row in truths if row[1:] == (O.located_in, thing, Truth.TRUE)]
+        inside = [row[0] for row in truths if row[1:4] == (O.located_in, thing, Truth.TRUE)]
         return any(each in self._states.others for each in inside)
 
     def has_effect(self, offer: Offer) -> bool:
@@ -120,57 +120,59 @@ class Choices:
         if offer.verb not in ("search", "take", "unlock", "lock", "open"):
             return True
         _, outcome = doing.settled(self._rehearsal.offers, offer, self._rehearsal.without)
-        is_shown = self._states.has_talk and self._is_a_tool(offer.thing)
+        here = self._rehearsal.offers.here
+        onlookers = [each for figure in here.present for each in self._under(figure)]
+        # What she carries she can simply show.
+        is_shown = offer.thing not in here.carried and self._stakes.is_evidence(offer.thing, onlookers)
         return outcome.success and bool(outcome.sets or outcome.finds or outcome.unearthed or is_shown)
 
-    def talk(self, offer: Offer, state: State) -> list[Offer]:
+    def talk(self, offer: Offer, state: State) -> dict[Offer, Worth]:
         """What she could ask him or tell him that may be news, the most first."""
         found = self._asks(cast(Name, offer.whom), state) if offer.verb == "ask" else self._tells(offer, state)
-        return list(filter(self._rehearsal.may_try, found))
+        return {each: worth for each, worth in found if self._rehearsal.may_try(each)}
 
-    def _asks(self, whom: Name, state: State) -> Iterator[Offer]:
+    def _asks(self, whom: Name, state: State) -> Iterator[tuple[Offer, Worth]]:
         hers, player = self._rehearsal.offers, self._stakes.player
         if (his := talk.informant(hers, whom)) is None:
             return
         topics, seen = set(hers.topics), set[frozenset[Claim]]()
-        hearers_ = [player, *hers.here.listeners] if self._of_others else [player]
+        audience = [player, *(each for each in hers.here.listeners if each != whom and self._of_others)]
 
-        def is_news(claim: Claim) -> bool:
-            has_a_lead = any(each not in topics and self._is_a_topic(each) for each in hearers.entities_of(claim))
-            return has_a_lead or any(self._is_new(each, claim, whom, state) for each in hearers_ if each != whom)
+        @cache
+        def worth(claim: Claim) -> Worth:
+            names = (each for each in hearers.entities_of(claim) if self._catalog.entry(each).sort != "portal")
+            lead = Worth.NONE if topics.issuperset(names) else Worth.LEAD
+            return max(lead, *(self._news(each, claim, whom, state) for each in audience))
 
-        news = {topic: frozenset(filter(is_news, told)) for topic, told in talk.answers(his, topics).items()}
-        for topic in sorted((each for each in news if news[each]), key=lambda each: (-len(news[each]), each)):
+        news = {topic: frozenset(told) for topic, told in talk.answers(his, topics, worth).items() if told}
+        for topic in sorted(
+            news, key=lambda each: (-sum(worth(it) is Worth.GAIN for it in news[each]), -len(news[each]), each)
+        ):
             if self._stakes.in_full or news[topic] not in seen:
-                yield Offer("ask", whom=whom, about=topic)
+                yield Offer("ask", whom=whom, about=topic), max(map(worth, news[topic]))
             seen.add(news[topic])
 
-    def _is_a_topic(self, entity: Name) -> bool:
-        return self._catalog.entry(entity).sort != "portal"
-
-    def _tells(self, offer: Offer, state: State) -> Iterator[Offer]:
-        hers = self._rehearsal.offers
-        is_own_word = bool(self._stakes.relations & {"o:said", "o:lied"})
+    def _tells(self, offer: Offer, state: State) -> Iterator[tuple[Offer, Worth]]:
+        hers, is_own_word = self._rehearsal.offers, any(map(self._stakes.asked.get, ("o:said", "o:lied")))
         # Those beyond a door may hear it too.
-        hearers_ = self._states.others if self._stakes.in_full else [cast(Name, offer.whom)]
-        for claim in hers.claims if self._of_others or is_own_word else ():
-            topic = Topic(hers.agent, claim.predicate, claim.subject, claim.object)
-            is_said = (
-                is_own_word
-                and self._states.helps(topic)
-                and ("her_word", hers.agent, claim, O.Honest) not in state.facts
-            )
-            if is_said or any(self._is_new(each, claim, hers.here.face, state) for each in hearers_):
-                yield offer._replace(claim=claim)
+        audience = self._states.others if self._stakes.in_full else [cast(Name, offer.whom)]
+        for claim in hers.claims if is_own_word or any(map(self._has_a_stake, audience)) else ():
+            is_said = ("her_word", hers.agent, claim, O.Honest) in state.facts
+            own = Worth.NONE if is_said else self._states.worth("her_word", hers.agent, claim)
+            if worth := max(own, *(self._news(each, claim, hers.here.face, state) for each in audience)):
+                yield offer._replace(claim=claim), worth
 
-    def _is_new(self, hearer: Name, claim: Claim, speaker: Name, state: State) -> bool:
-        if self._catalog.entry(hearer).sort == "guise":
-            return any(self._is_new(each, claim, speaker, state) for each in self._states.others)
-        if self._states.matters(hearer, claim) is None:
-            return False
-        if (
-            self._stakes.relations & {"o:heard", "o:doubts", "o:trusts"}
-            and ("her_hearsay", hearer, claim, speaker) not in state.facts
-        ):
-            return True
-        return ("her_claim", hearer, claim) not in state.facts
+    def _has_a_stake(self, figure: Name) -> bool:
+        return any(each.mind in (ANY, *self._under(figure)) for each in self._of_others)
+
+    def _under(self, figure: Name) -> list[Name]:
+        return self._states.others if self._catalog.entry(figure).sort == "guise" else [figure]
+
+    def _news(self, figure: Name, claim: Claim, speaker: Name, state: State) -> Worth:
+        """What it would be worth for him to hear it."""
+        rows = [
+            row
+            for each in self._under(figure)
+            for row in (("her_claim", each, claim), ("her_hearsay", each, claim, speaker))
+        ]
+        return max((self._states.worth(*row[:3]) for row in rows if row not in state.facts), default=Worth.NONE)

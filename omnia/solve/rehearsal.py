@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 from omnia.errors import OmniaError
 from omnia.graph.savepoints import Savepoints
 from omnia.knowledge.core.session import Session
+from omnia.knowledge.reasoning import answers
+from omnia.knowledge.reasoning.answers import Answers
 from omnia.knowledge.scenes import plot
 from omnia.story import saves
 from omnia.story.failures import FATAL
@@ -28,6 +30,8 @@ class Rehearsal:
         reached = plot.reached(session)
         self._endings = [reached and reached[0].id]
         self._offers: Offers | None = None
+        # What the rules of mind had been found to give before each turn, so that a rollback need not void it.
+        self._answers: list[Answers] = []
 
     @property
     def ending(self) -> str | None:
@@ -57,18 +61,21 @@ class Rehearsal:
         )
 
     def play(self, offer: Offer) -> bool:
-        """It gives whether the turn could be written. If not, it is for the caller to go back."""
+        """It gives whether it succeeded. If not, it is for the caller to go back."""
         hers, self._offers = self.offers, None
         self._savepoints.push()
+        answers.of(self.session).resume(self.session)
+        self._answers.append(answers.of(self.session).copy())
         self.path, self.turns = (*self.path, offer), self.turns + 1
         self._endings.append(None)
         try:
-            self._endings[-1] = doing.play(hers, offer, self.cues, self.player, self.without).ending
+            played = doing.play(hers, offer, self.cues, self.player, self.without)
         except OmniaError as error:
             if error.code in FATAL:
                 raise
             return False
-        return True
+        self._endings[-1] = played.ending
+        return all(beat.success for beat in played.beats)
 
     def go_to(self, path: Sequence[Offer]) -> None:
         """By a path that has been played before."""
@@ -77,6 +84,8 @@ class Rehearsal:
             self._savepoints.back_to(shared)
             self.session.terms.end_transaction(rolled_back_write=True)
             self.path, self._offers = self.path[: len(self._savepoints)], None
-            del self._endings[len(self.path) + 1 :]
+            self.session.kept[Answers] = self._answers[len(self.path)]
+            answers.of(self.session).pause(self.session)
+            del self._endings[len(self.path) + 1 :], self._answers[len(self.path) :]
         for offer in path[len(self.path) :]:
             self.play(offer)

@@ -9,7 +9,7 @@ from omnia.solve.choices import Choices
 from omnia.solve.rehearsal import Path, Rehearsal
 from omnia.solve.replies import Progress
 from omnia.solve.stakes import Stakes
-from omnia.solve.states import State, States
+from omnia.solve.states import State, States, Worth
 from omnia.story import clock
 from omnia.story.moves.offers import Offer
 from omnia.story.turn import offstage
@@ -24,10 +24,17 @@ class Node:
     state: State
     # All that she has gained on the way, even if she has lost it again.
     gains: frozenset[Hashable]
+    leads: frozenset[Hashable]
     # How many moves ago she last gained anything.
     idle: int
-    space: Name | None
-    untried: list[Offer] = field(default_factory=list)
+    untried: list[Offer]
+    # Talk that no condition asks for. It waits until all else has been tried, and then she keeps to it.
+    aside: list[Offer] = field(default_factory=list)
+    is_prying: bool = False
+
+    @property
+    def is_aside_next(self) -> bool:
+        return bool(self.aside) and all(each.verb == "wait" for each in self.untried)
 
 
 class Search:
@@ -52,8 +59,8 @@ class Search:
         # Who gossips to whom goes by the number of the turn, which is no part of a state.
         self.has_gossip = False
         self.nearest: Node | None = None
-        # Where each `go` has led, from each space.
-        self.ways: dict[Name, dict[Offer, Name]] = {}
+        # Where she was at the end of each path.
+        self.spaces: dict[Path, Name | None] = {}
 
     @property
     def states(self) -> int:
@@ -76,12 +83,15 @@ class Search:
         return rehearsal.path
 
     def _try(self, node: Node) -> None:
-        rehearsal, choices, offer = self._rehearsal, self._choices, node.untried.pop(0)
+        rehearsal, choices, is_aside = self._rehearsal, self._choices, node.is_aside_next
+        offer = (node.aside if is_aside else node.untried).pop(0)
         rehearsal.go_to(node.path)
         if offer.verb in ("ask", "tell") and offer.about is None and offer.claim is None:
-            node.untried[:0] = choices.talk(offer, node.state)
+            found = choices.talk(offer, node.state)
+            node.untried[:0] = (each for each in found if found[each] is Worth.GAIN or node.is_prying)
+            node.aside += (each for each in found if each not in node.untried)
         elif choices.has_effect(offer) and (self._wait() if offer.verb == "wait" else rehearsal.play(offer)):
-            self._meet(node, offer)
+            self._meet(node, offer, is_prying=is_aside or node.is_prying)
         self._push(node)
 
     def _wait(self) -> bool:
@@ -94,12 +104,11 @@ class Search:
         self.is_cut_short = True
         return False
 
-    def _meet(self, parent: Node | None, offer: Offer | None) -> None:
+    def _meet(self, parent: Node | None, offer: Offer | None, *, is_prying: bool = False) -> None:
         rehearsal, state, space = self._rehearsal, self._states.now(), self._rehearsal.space
         if parent and offer:
             self._is_pressed |= offer.verb != "wait" and state.era != parent.state.era
-            if offer.verb == "go" and parent.space and space:
-                self.ways.setdefault(parent.space, {})[offer] = space
+        self.spaces[rehearsal.path] = space
         self.has_gossip = self.has_gossip or (
             self._states.has_talk and offstage.can_gossip(rehearsal.session, self._stakes.player)
         )
@@ -109,9 +118,11 @@ class Search:
         if earliest is not None and (earliest <= state.second or is_last_era):
             return
         self._seen[key] = state.second
-        gains = state.gains | parent.gains if parent else state.gains
-        idle = parent.idle + 1 if parent and len(gains) == len(parent.gains) else 0
-        node = Node(rehearsal.path, state, gains, idle, space, self._choices.here())
+        node = Node(rehearsal.path, state, state.gains, state.leads, 0, self._choices.here())
+        if parent:
+            node.gains, node.leads = node.gains | parent.gains, node.leads | parent.leads
+            node.is_prying = is_prying and node.gains == parent.gains
+            node.idle = parent.idle + 1 if (node.gains, node.leads) == (parent.gains, parent.leads) else 0
         if self._wider and space and not self.is_narrow:
             self.is_narrow = not set(self._wider.here()) <= set(node.untried)
         if rehearsal.ending is None and (self.nearest is None or len(state.gains) > len(self.nearest.state.gains)):
@@ -122,7 +133,12 @@ class Search:
             self._sooner.append(node)
 
     def _push(self, node: Node) -> None:
-        if node.untried:
-            verb = node.untried[0].verb
-            rank = -len(node.gains), node.state.era + (verb == "wait"), node.idle + (verb == "go"), -next(self._serial)
-            heapq.heappush(self._frontier, (rank, node))
+        if node.untried or node.aside:
+            verb = "" if node.is_aside_next else node.untried[0].verb
+            order = (
+                node.state.era + (verb == "wait"),
+                node.is_aside_next,
+                node.idle + (verb == "go"),
+                -next(self._serial),
+            )
+            heapq.heappush(self._frontier, ((-len(node.gains), -len(node.leads), *order), node))

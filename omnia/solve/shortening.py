@@ -1,14 +1,16 @@
 """Make a way shorter: leave out each move that it can do without, and walk by the shortest ways between the rest."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import networkx
 
 from omnia.solve.rehearsal import Path, Rehearsal
-from omnia.solve.replies import Progress
 from omnia.story.moves.offers import Offer
 from omnia.values import Name
+
+# It stops trying after so many turns, so a long way may keep a move that it could do without.
+_MOST_TURNS = 300
 
 
 class _Errand(NamedTuple):
@@ -22,25 +24,28 @@ class Shortening:
         self,
         rehearsal: Rehearsal,
         targets: Collection[str],
-        ways: Mapping[Name, Mapping[Offer, Name]],
-        progress: Progress,
+        spaces: Mapping[Path, Name | None],
+        progress: Callable[[], None],
     ) -> None:
-        self._rehearsal, self._targets, self._progress = rehearsal, targets, progress
+        """`spaces` has where she was at the end of each path that the search played."""
+        self._rehearsal, self._targets, self._spaces, self._progress = rehearsal, targets, spaces, progress
         self._map: networkx.DiGraph[Name] = networkx.DiGraph()
-        self._map.add_edges_from((a, b, {"by": offer}) for a, its in ways.items() for offer, b in its.items() if a != b)
+        for path, there in spaces.items():
+            if path and path[-1].through and there and (here := spaces[path[:-1]]):
+                self._map.add_edge(here, there, by=path[-1])
 
     def of(self, path: Path) -> Path:
-        errands, best = self._errands(path), path
-        deeds = [each for each in errands if each.offer is not None]
+        errands, last_turn = self._errands(path), self._rehearsal.turns + _MOST_TURNS
         # She may have to end up somewhere, and seldom has to have been anywhere else.
-        if (way := self._played([*deeds, *[errands[-1]] * (errands[-1:] != deeds[-1:])], (), len(best))) is not None:
-            errands, best = [*deeds, *[errands[-1]] * (errands[-1:] != deeds[-1:])], way[-1]
-        elif (way := self._played(errands, (), len(best))) is None:
+        deeds = [*(each for each in errands[:-1] if each.offer is not None), errands[-1]]
+        if (way := self._played(deeds, (), len(path))) is not None:
+            errands = deeds
+        elif (way := self._played(errands, (), len(path))) is None:
             return path
         # From the end, so that what is played again after each cut is as short as it can be.
-        end, span = min(len(errands), len(way) - 1), 1
-        errands, best = errands[:end], way[-1]
-        while end > 0:
+        errands, best = errands[: len(way) - 1], way[-1]
+        end, span = len(errands) - 1, 1
+        while end > 0 and self._rehearsal.turns < last_turn:
             start = max(end - span, 0)
             if (rest := self._played(errands[end:], way[start], len(best))) is not None:
                 errands, best = [*errands[:start], *errands[end:]], rest[-1]
@@ -52,13 +57,17 @@ class Shortening:
         return best
 
     def _errands(self, path: Path) -> list[_Errand]:
-        rehearsal, errands = self._rehearsal, []
-        for n, offer in enumerate(path):
-            rehearsal.go_to(path[:n])
-            is_a_walk = offer.verb == "go" and offer.through is not None
-            rehearsal.go_to(path[: n + is_a_walk])
-            errands.append(_Errand(rehearsal.space or offer.to, None if is_a_walk else offer))
-        return errands
+        """The search has met each point of the way."""
+        return [
+            _Errand(self._spaces[path[: n + 1]] or offer.to, None)
+            if offer.through is not None
+            else _Errand(self._space_before(path[:n]), offer)
+            for n, offer in enumerate(path)
+        ]
+
+    def _space_before(self, path: Path) -> Name | None:
+        """It does not stop between one wait and the next."""
+        return next(self._spaces[path[:n]] for n in range(len(path), -1, -1) if path[:n] in self._spaces)
 
     def _played(self, errands: Sequence[_Errand], start: Path, most: int) -> list[Path] | None:
         """The way at the start and after each errand, if it ends well within so many moves."""
@@ -66,7 +75,7 @@ class Shortening:
         rehearsal.go_to(start)
         for errand in errands:
             is_done = self._walk_to(errand.space) and (errand.offer is None or self._play(errand.offer))
-            self._progress(0, rehearsal.turns)
+            self._progress()
             way.append(rehearsal.path)
             if rehearsal.ending is not None or not is_done or len(rehearsal.path) > most:
                 break
@@ -80,8 +89,8 @@ class Shortening:
             return False
         for a, b in networkx.utils.pairwise(networkx.shortest_path(self._map, here, space)):
             go = self._map.edges[a, b]["by"]
-            if not self._rehearsal.is_offered(go):
-                self._play(Offer("open", go.through))
+            if not self._rehearsal.is_offered(go) and not self._play(Offer("open", go.through)):
+                return False
             if not self._play(go) or self._rehearsal.space != b:
                 return False
         return True

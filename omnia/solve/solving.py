@@ -78,10 +78,8 @@ def _solved(session: Session, request: _Request, targets: Collection[str], progr
         path = search.run(request.max_states - states, lambda met, turns: progress(first.states + met, turns))
         states += search.states
     if path is not None:
-        ways = {
-            space: {**first.ways.get(space, {}), **search.ways.get(space, {})} for space in first.ways | search.ways
-        }
-        path = path and Shortening(rehearsal, targets, ways, lambda _, turns: progress(states, turns)).of(path)
+        spaces = first.spaces | search.spaces
+        path = path and Shortening(rehearsal, targets, spaces, lambda: progress(states, rehearsal.turns)).of(path)
         moves = _moves(rehearsal, path)
         return Solution(
             found=True, ending=rehearsal.ending, moves=moves, states=states, exhaustive=False, nearest=[], lacked=[]

@@ -1,9 +1,9 @@
 """What the story can read, worked back from its endings. A move that changes none of it need not be tried."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import cast
 
-from omnia.datalog.syntax import Const, Rule, Var
+from omnia.datalog.syntax import Const, Rule, Term, Var
 from omnia.graph.vocabulary import O
 from omnia.knowledge.claims import SpeltClaim
 from omnia.knowledge.core import patterns, rulebook
@@ -17,6 +17,8 @@ from omnia.values import NAMESPACE, Name, Value, name_of
 
 # The heads by which a world has a say in her deeds, and whether more answers to each help her.
 _OF_DEEDS = {"permitted": True, "discoverable": True, "forbidden": False}
+# The relations on which her reasoning most bears.
+_REASONED = ("believes", "o:holds", "o:refutes", "o:concludes", "o:doubts", "o:trusts")
 
 
 class Stakes:
@@ -29,9 +31,11 @@ class Stakes:
         self._rules = topics.rules_by_head(session)
         # Each with whether more answers to it help her, hinder her, or may do either.
         self.topics: dict[Topic, set[bool | None]] = {}
-        self.relations: set[str] = set()
-        # The things that a rule wants handled. `ANY` stands for all.
-        self.tools: set[Value | None] = set()
+        # The topics that are asked about by each relation.
+        self.asked: dict[str, set[Topic]] = {}
+        # The things that a deed may need, and those that may open a guard, with its holder. `ANY` stands for all.
+        self._tools: set[Value | None] = set()
+        self.evidence: set[tuple[Value | None, Value | None]] = set()
         self.has_routines = "routine" in self._rules
         # The story reads something that no state keeps, so no search can be called exhaustive.
         self.is_partial = False
@@ -45,7 +49,7 @@ class Stakes:
             self._add(self._goal(ending.when), id_ in targets)
         for head, helps in _OF_DEEDS.items():
             self._add_head(head, helps, player)
-        self._add_head("routine", None, ANY)
+        self._add_head("routine", None)
         self._spread()
         # A Fact may move someone, shut a door or put someone to sleep.
         for id_ in (each for each, scene in declared.scenes.items() if each not in self.scenes and _sets_facts(scene)):
@@ -63,27 +67,63 @@ class Stakes:
             helps for each, its in self.topics.items() if each.meets(topic) and _is_alike(each, topic) for helps in its
         }
 
+    def is_a_tool(self, thing: Value | None) -> bool:
+        return thing is not None and bool(self._tools & {ANY, thing})
+
+    def is_evidence(self, thing: Value | None, holders: Collection[Value] | None = None) -> bool:
+        """Whether the sight of it may open a guard of one of those, or of anyone."""
+        return any(
+            each in (ANY, thing) and (holders is None or who is ANY or who in holders) for who, each in self.evidence
+        )
+
+    def asks(self, relations: Collection[str], topic: Topic) -> bool:
+        """Whether a condition on one of those relations reads it, under either spelling."""
+        spellings = [topic, *(each for each in self._same(topic) if each.predicate != O.is_really)]
+        return any(each.meets(it) for name in relations for each in self.asked.get(name, ()) for it in spellings)
+
     def _goal(self, text: str) -> Rule:
         return goals.parsed(text, self._session.store.namespace)
 
-    def _add_head(self, head: str, helps: bool | None, agent: Value | None) -> None:
+    def _add_head(self, head: str, helps: bool | None, *args: Value | None) -> None:
         for rule in self._rules.get(head, ()):
-            self._add(rule, helps, agent)
+            self._add(rule, helps, *args)
 
-    def _add(self, rule: Rule, helps: bool | None, agent: Value | None = ANY) -> None:
-        bound = topics.bindings(rule, [ANY if agent is ANY else Const(agent)])
-        if bound is None or (id(rule), helps, agent) in self._taken:
+    def _add(
+        self,
+        rule: Rule,
+        helps: bool | None,
+        *args: Value | None,
+        named: Mapping[Term | None, Value | None] | None = None,
+    ) -> None:
+        """As it is asked with those first arguments, and with those values `named` for its variables."""
+        bound = topics.bindings(rule, [None if each is None else Const(each) for each in args])
+        more: dict[Term, Term] = {
+            var: Const(value) for var, value in (named or {}).items() if isinstance(var, Var) and value is not ANY
+        }
+        if bound is None or (key := (id(rule), helps, args, *more.items())) in self._taken:
             return
-        self._taken.add((id(rule), helps, agent))
-        for condition in topics.conditions(self._rules, rule, helps, bound):
+        self._taken.add(key)
+        for condition in topics.conditions(self._rules, rule, helps, {**bound, **more}):
             self._conditions.append(condition)
-            self.relations.add(condition.relation)
             if condition.relation == "handles":
-                self.tools.add(thing.value if isinstance(thing := condition.args[1], Const) else ANY)
+                self._add_tool(rule, condition)
             elif condition.relation == "triple":
                 self.is_partial |= not _is_declared(condition)
             else:
-                self._waiting += ((each, condition.helps) for each in topics.topics_of(condition))
+                found = [each for each in topics.topics_of(condition) if self.in_full or not _is_vague(each)]
+                self._waiting += ((each, condition.helps) for each in found)
+                self.asked.setdefault(condition.relation, set()).update(found)
+
+    def _add_tool(self, rule: Rule, condition: Condition) -> None:
+        guard, thing = (
+            each.value if isinstance(each, Const) else ANY
+            for each in (next(iter(rule.head.args), None), condition.args[1])
+        )
+        if rule.head.relation != "released":
+            self._tools.add(thing)
+            return
+        holders = self._session.store.objects(guard, O.holder) if isinstance(guard, Name) else [ANY]
+        self.evidence.update((holder, thing) for holder in holders)
 
     def _add_scene(self, id_: str, helps: bool | None) -> None:
         helps = None if self.in_full else helps
@@ -93,16 +133,19 @@ class Stakes:
             self._add(self._goal(scene.when), helps)
             self._waiting += ((Topic(ANY, O.record, name_of(each)), helps) for each in scene.after)
             for request in (each for each in scene.requests if each.get("concluded")):
-                self._waiting.append((_topic(name_of(request["from"]), of_scene([request], 0)[0]), helps))
+                topic = _topic(name_of(request["from"]), of_scene([request], 0)[0])
+                self._waiting.append((topic, helps))
+                self.asked.setdefault("o:concludes", set()).add(topic)
 
     def _spread(self) -> None:
         while self._waiting:
             topic, helps = self._waiting.pop()
-            is_vague = topic.predicate is ANY or (topic.predicate == O.located_in and topic[2:] == (ANY, ANY))
             self.is_partial |= topic.predicate == O.record and topic.subject is ANY
-            if (is_vague and not self.in_full) or helps in self.topics.setdefault(topic, set()):
+            key = topic, helps, self.asks(_REASONED, topic)
+            if (_is_vague(topic) and not self.in_full) or key in self._taken:
                 continue
-            self.topics[topic].add(helps)
+            self._taken.add(key)
+            self.topics.setdefault(topic, set()).add(helps)
             self._waiting += ((each, helps) for each in self._same(topic))
             for id_, effects in self._effects.items():
                 if any(topic.meets(each) and _is_alike(topic, each) for each in effects):
@@ -122,18 +165,24 @@ class Stakes:
 
     def _behind(self, topic: Topic, helps: bool | None) -> None:
         """What she holds rests on her reasoning, on what she is granted, and on what others will tell her."""
-        for head in rulebook.public("drawn"):
+        is_reasoned = self.in_full or self.asks(_REASONED, topic)
+        for head in rulebook.public("drawn") if is_reasoned else ():
             for rule in self._rules.get(head, ()):
                 claim = patterns.within(rule.body, "").get(cast(Var, rule.head.args[-1]))
                 drawn = next(topics.topics_of(Condition("o:holds", rule.head.args, claim, None, rule)))
                 if drawn._replace(object=ANY).meets(topic):
                     # A conclusion may also overturn what she holds.
                     is_plain = head == "o:concludes" and not self.in_full and claim is not None and claim.affirms
-                    self._add(rule, helps if is_plain else None, topic.mind)
-        self._add_head("released", True, ANY)
+                    named = (
+                        {}
+                        if claim is None or self.in_full
+                        else {claim.subject: topic.subject, claim.object: topic.object}
+                    )
+                    self._add(rule, helps if is_plain else None, topic.mind, named=named)
+        self._add_head("released", True, ANY, ANY if self._session.guises and self.in_full else self.player)
         if self.in_full:
             self._add_head("entitled", None, topic.mind)
-            self._add_head("discreet", None, ANY)
+            self._add_head("discreet", None)
             self._waiting.append((topic._replace(mind=ANY), None))
 
     def _time(self, cues: Sequence[script.Cue]) -> None:
@@ -156,6 +205,10 @@ class Stakes:
     def _may_hinder(self) -> bool:
         """She may have to wait for a scene's last tick to pass."""
         return any(helps != {True} for helps in self.scenes.values())
+
+
+def _is_vague(topic: Topic) -> bool:
+    return topic.predicate is ANY or (topic.predicate == O.located_in and topic[2:] == (ANY, ANY))
 
 
 def _is_alike(one: Topic, other: Topic) -> bool:

@@ -12,6 +12,8 @@ from omnia.formats.source.order import Step, is_ordered
 from omnia.formats.source.report import Report
 from omnia.graph.vocabulary import spelt
 from omnia.knowledge.core.session import Session
+from omnia.knowledge.requests.declarations import Scene
+from omnia.knowledge.scenes import plot
 from omnia.values import Name
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ def inspect(session: Session, source: "Source | None", report: Report) -> list[F
         with session.reading():
             world = Inspection(session, report.paths, fallback)
             if source is not None:
-                flaws += _ambiguous_orders(world, source)
+                flaws += (*_ambiguous_orders(world, source), *_refused_scenes(world, source))
             # Loading has reported the undeclared names that stop it.
             reported = {(error.finding, error.where) for error in report.errors}
             flaws += (flaw for flaw in slips.flaws(world, report.flawed) if (flaw.code, flaw.where) not in reported)
@@ -62,6 +64,17 @@ def summarise(report: Report, flaws: list[Flaw]) -> Validation:
     ]
     warnings = sum(finding.severity == "warning" for finding in findings)
     return Validation(findings=findings, errors=len(findings) - warnings, warnings=warnings)
+
+
+def _refused_scenes(world: Inspection, source: "Source") -> Iterator[Flaw]:
+    """Those that fell due in the build, and could not be written at any try."""
+    played = plot.played(world.session)
+    for each in plot.of(world.session).all:
+        start = f"the {plot.sort_of(each)} {each.id} was not "
+        note = next((note for note in reversed(source.notes) if note.startswith(start)), None)
+        if note is not None and not (isinstance(each, Scene) and each.id in played):
+            remedy = "Mend that, or have its o:when wait until it can be."
+            yield Flaw("refused-scene", world.where(plot.node_of(each)), note, remedy)
 
 
 def _ambiguous_orders(world: Inspection, source: "Source") -> Iterator[Flaw]:

@@ -63,10 +63,33 @@ _FIELDS = {
     "telling": ("tick", "from", "to", "intent", "source", *_OF_STATEMENTS, "attitude", "confidence"),
     "transition": ("tick", "record", "to", "by", "holder", "until_seen", "provenance"),
     "advance": ("tick",),
-    "expectation": ("holder", "never", "ever", "always", "never_reads", "attitude", "since", "until", "provenance"),
+    "expectation": (
+        "holder",
+        "never",
+        "ever",
+        "always",
+        "never_reads",
+        "attitude",
+        "since",
+        "until",
+        "reaches",
+        "needs",
+        "provenance",
+    ),
 }
 _CLAIMS = ("claim", "never", "ever", "always", "keeps", "pretends")
-_LISTS = ("keywords", "blocks", "participants", "allow", "guards", "never_reads", *_ONLOOKERS, *_SOURCES, *_CLAIMS[1:])
+_LISTS = (
+    "keywords",
+    "blocks",
+    "participants",
+    "allow",
+    "guards",
+    "never_reads",
+    "needs",
+    *_ONLOOKERS,
+    *_SOURCES,
+    *_CLAIMS[1:],
+)
 _DEFAULTS = {
     "level": "location",
     "one_way": False,

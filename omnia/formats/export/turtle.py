@@ -43,6 +43,7 @@ _IDS = (
     "quotes",
     "about",
     "toward",
+    "needs",
     "noticed_by",
     "unnoticed_by",
 )

@@ -40,10 +40,11 @@ _REFERENCES = {
     **dict.fromkeys(("from", "to", "actor", "holder", "turn-of", "noticed-by", "unnoticed-by"), ("agent",)),
     **dict.fromkeys(("source", "record", "by", "about", "summarises", "quotes"), RECORD),
     **dict.fromkeys(("event", "witnessed"), ("event",)),
-    **dict.fromkeys(("participant", "toward"), ENTITY),
+    **dict.fromkeys(("participant", "toward", "needs"), ENTITY),
     "allow": ("agent", "group"),
     "inverse": ("predicate",),
     "guard": ("guard",),
+    "reaches": ("ending",),
     "after": (*RECORD, "transition"),
 }
 _WHOLE_NUMBERS = ("tick", "write", "position", "opens", "second", "turn", "played", "reached")
@@ -74,6 +75,7 @@ _REPEATED = (
     "noticed-by",
     "unnoticed-by",
     "never-reads",
+    "needs",
     "summarises",
     "quotes",
     *_CLAIM_LISTS,
@@ -209,7 +211,9 @@ class Fields:
                     placed.line, f"{said}, which takes a word of the vocabulary. Write it as o:{meant}."
                 )
             return term.removeprefix(NAMESPACE).lower()
-        if name in _REFERENCES and self.subject.sort != "scene":
+        # An export gives scenes and endings ids, and no names.
+        is_an_id = self.subject.sort == "scene" or (name == "reaches" and not isinstance(term, Iri | Blank))
+        if name in _REFERENCES and not is_an_id:
             if name == "allow" and isinstance(term, Iri) and self._document.name(term) == O.world:
                 return "world"
             if self.subject.sort == "telling" and name in ("from", "to") and self._is_document(term):

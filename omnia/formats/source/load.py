@@ -12,7 +12,7 @@ from omnia.formats.source.rules import Rules
 from omnia.formats.source.steps import Steps, placed, request_of
 from omnia.formats.source.subjects import Document
 from omnia.graph.vocabulary import TYPE, O, spelt
-from omnia.knowledge.core.catalog import RECORD, clashes
+from omnia.knowledge.core.catalog import ENTITY, RECORD, clashes
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests import declarations, writes
 from omnia.knowledge.requests.replies import Written
@@ -113,6 +113,10 @@ class Source:
                 session.catalog.agent(part.model.holder, "the holder")
                 for claim in (*part.model.never, *part.model.ever, *part.model.always):
                     session.catalog.resolve(claim)
+                for id_ in part.model.needs:
+                    session.catalog.require(id_, "the thing", ENTITY)
+                if part.model.reaches is not None:
+                    plot.of(session).ending(part.model.reaches)
         except OmniaError as error:
             if error.code != "not-found":
                 self.report.add(placed(error, part, self._document))

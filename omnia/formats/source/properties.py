@@ -50,5 +50,17 @@ PROPERTIES = {
     "transition": (*_ORDERED, *_SCENE, "record", "to", "by", "holder", "until-seen", "provenance"),
     "scene": ("id", *_SCENE, "since", "after", "requests", "played", "provenance", "write"),
     "ending": (*_DECLARED, "id", "when", "text", "outcome", "reached"),
-    "expectation": ("holder", "never", "ever", "always", "never-reads", "attitude", "since", "until", "provenance"),
+    "expectation": (
+        "holder",
+        "never",
+        "ever",
+        "always",
+        "never-reads",
+        "attitude",
+        "since",
+        "until",
+        "reaches",
+        "needs",
+        "provenance",
+    ),
 }

@@ -66,6 +66,11 @@ def render(passage: Passage, names: Mapping[Name, str]) -> str:
     return "".join([part if isinstance(part, str) else names[part] for part in passage])
 
 
+def reflowed(text: str) -> str:
+    """An author breaks a long text to fit her file. Only an empty line is meant."""
+    return "\n\n".join(" ".join(each.split()) for each in re.split(r"\n\s*\n", text.strip()))
+
+
 def plain(value: Value) -> str:
     scalar = to_json(value)
     return scalar if isinstance(scalar, str) else json.dumps(scalar)

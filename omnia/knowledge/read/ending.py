@@ -17,4 +17,10 @@ def reached(session: Session, holder: str | None) -> Reached | None:
         return None
     (each, tick), reader = found, Reader(session, holder, session.store.version.last_tick)
     label, text = reader.render([wording.scan(each.label), wording.scan(each.text or "")])
-    return Reached(id=each.id, label=label, text=None if each.text is None else text, outcome=each.outcome, tick=tick)
+    return Reached(
+        id=each.id,
+        label=label,
+        text=None if each.text is None else wording.reflowed(text),
+        outcome=each.outcome,
+        tick=tick,
+    )

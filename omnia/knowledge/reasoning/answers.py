@@ -24,10 +24,9 @@ class _Answer(NamedTuple):
 
 
 class Answers:
-    def __init__(self) -> None:
+    def __init__(self, kept: dict[int, dict[Hashable, _Answer]] | None = None, count: int = 0) -> None:
         # By agent, and by the rule and the thoughts that it was run on.
-        self._kept: dict[int, dict[Hashable, _Answer]] = {}
-        self._count = 0
+        self._kept, self._count = kept or {}, count
         self._stamp: object = None
 
     def get(self, agent: int, key: Hashable, tick: int) -> Rows | None:
@@ -56,6 +55,9 @@ class Answers:
     def clear(self) -> None:
         self._kept.clear()
         self._count = 0
+
+    def copy(self) -> "Answers":
+        return Answers({agent: dict(hers) for agent, hers in self._kept.items()}, self._count)
 
     def pause(self, session: Session) -> None:
         self._stamp = session.stamp

@@ -129,11 +129,15 @@ class Expectation(Shape):
     attitude: Literal["knows", "believes", "suspects", "doubts", "concludes"] | None = None
     since: Natural = 0
     until: Natural | None = None
+    # Played by the holder, this ending can be reached, and cannot without any of the things that it `needs`.
+    reaches: Id | None = None
+    needs: list[Id] = Field(default_factory=list)
     provenance: Json = None
 
     @model_validator(mode="after")
     def _expects_something(self) -> Self:
-        require(self.never or self.ever or self.always or self.never_reads, "give never, ever, always or never-reads")
+        expects = self.never or self.ever or self.always or self.never_reads or self.reaches or self.needs
+        require(expects, "give never, ever, always, never-reads, reaches or needs")
         require(not self.attitude or self.never or self.ever or self.always, "`attitude` is of a claim; give one")
         require(self.until is None or self.since <= self.until, "`since` is after `until`; swap them")
         return self

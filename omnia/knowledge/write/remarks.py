@@ -10,6 +10,7 @@ from omnia.knowledge.core.catalog import ENTITY
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests import emotions
 from omnia.knowledge.requests.declarations import Annotation, Declare, Expectation
+from omnia.knowledge.scenes import plot
 from omnia.knowledge.write.draft import Draft
 from omnia.values import NAMESPACE, Name, Value, name_of
 
@@ -39,13 +40,15 @@ def add(session: Session, draft: Draft, request: Declare) -> None:
         draft.check_mentions(request.premise or "")
     for n, expectation in enumerate(request.expectations):
         with inside(f"expectations[{n}]"):
-            _expectation(session, draft, expectation)
+            _expectation(session, draft, expectation, [each.id for each in request.endings])
     _annotations(session, draft, request.annotations)
 
 
-def _expectation(session: Session, draft: Draft, expectation: Expectation) -> None:
-    # Stored worlds name one that has no attitude without that field.
-    content = expectation.model_dump(exclude={"provenance"} if expectation.attitude else {"provenance", "attitude"})
+def _expectation(session: Session, draft: Draft, expectation: Expectation, endings: list[str]) -> None:
+    """`endings` are those that are being declared with it."""
+    # Stored worlds name one without the fields that were added later.
+    unused = {field for field in ("attitude", "reaches", "needs") if not getattr(expectation, field)}
+    content = expectation.model_dump(exclude={"provenance", *unused})
     name = Name(f"{NAMESPACE}expectation:{digest(json.dumps(content))}")
     if session.store.objects(name, TYPE):
         return
@@ -58,6 +61,12 @@ def _expectation(session: Session, draft: Draft, expectation: Expectation) -> No
     for mode, property_ in MODES.items():
         for claim in getattr(expectation, mode):
             draft.claim(name, property_, session.catalog.resolve(claim))
+    if expectation.reaches is not None and expectation.reaches not in endings:
+        plot.of(session).ending(expectation.reaches)
+    draft.add(name, O.reaches, expectation.reaches)
+    draft.triples += (
+        (name, O.needs, session.catalog.require(id_, "the thing", ENTITY).name) for id_ in expectation.needs
+    )
     for words in expectation.never_reads:
         draft.add(name, O.never_reads, words)
 

@@ -173,7 +173,8 @@ class Offers:
         session, reader = self.session, self.reader
         known, worded = self._solve("known_of", "worded_for_her")
         readings, _ = reader.read(session.terms.codes(rules.names(worded)).values())
-        goals = (wording.scan(str(text)) if isinstance(text, str) else [text] for (text,) in self._goals)
+        texts = [*(text for (text,) in self._goals), *session.store.objects(Name(session.store.namespace), O.premise)]
+        goals = ([text] if isinstance(text, Name) else wording.scan(str(text)) for text in texts)
         passages = (*(each.passage for each in readings.values()), *goals)
         found = {*rules.names(known), *(part for each in passages for part in each if isinstance(part, Name))}
         entries = session.catalog.entries(found | set(self.here.near))
@@ -203,4 +204,4 @@ def sayable(reader: Reader, claims: list[Claim]) -> Iterator[tuple[Claim, bool]]
 
 def premise(reader: Reader) -> str | None:
     texts = reader.session.store.objects(Name(reader.session.store.namespace), O.premise)
-    return reader.render([wording.scan(str(texts[0]))])[0] if texts else None
+    return wording.reflowed(reader.render([wording.scan(str(texts[0]))])[0]) if texts else None

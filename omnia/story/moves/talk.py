@@ -1,6 +1,6 @@
 """`tell` and `ask`: speech that is made of claims, and needs no model to write it or to read it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import guises, wording
@@ -47,12 +47,14 @@ def informant(hers: Offers, whom: Name) -> Offers | None:
     return Offers(session, agent, guarded=True, before=[hers.here.face])
 
 
-def answers(his: Offers, topics: Collection[Name]) -> dict[Name, dict[Claim, bool]]:
+def answers(
+    his: Offers, topics: Collection[Name], is_wanted: Callable[[Claim], object] = bool
+) -> dict[Name, dict[Claim, bool]]:
     """What he would say of each, and whether as a lie."""
     aliases = his.reader.aliases
     about = [(each, claim) for claim in his.held for each in hearers.entities_of(claim)]
     about += [(aliases[each], claim) for each, claim in about if each in aliases]
-    about = [pair for pair in (*about, *his.covers) if pair[0] in topics]
+    about = [pair for pair in (*about, *his.covers) if pair[0] in topics and is_wanted(pair[1])]
     is_lie = dict(sayable(his.reader, list(dict.fromkeys(claim for _, claim in about))))
     found: dict[Name, dict[Claim, bool]] = {}
     # In the order of his words, so that a cover story does not stand apart.
