@@ -10,7 +10,11 @@ class Savepoints:
     def __init__(self, store: Store) -> None:
         self._store, self._run = store, store.connection.execute
         self._marks: list[tuple[Version, int]] = []
-        self._schema = self._schema_version()
+        # In memory, what savepoints keep is a list that SQLite walks at every statement. The change drops all scratch.
+        scratch = self._scratch()
+        for statement in ("COMMIT", "PRAGMA temp_store = FILE", "BEGIN IMMEDIATE"):
+            self._run(statement)
+        self._keep(scratch)
 
     def __len__(self) -> int:
         return len(self._marks)
@@ -32,10 +36,18 @@ class Savepoints:
         self._store.rolled_back_to(*self._marks[count])
         del self._marks[count:]
         if made:
-            kept = self._scratch()
-            for statement in (*(each for each in made if each not in kept), "COMMIT", "BEGIN IMMEDIATE"):
-                self._run(statement.replace("CREATE TABLE", "CREATE TEMP TABLE", 1))
-            self._schema = self._schema_version()
+            self._keep(made)
+
+    def _keep(self, scratch: list[str]) -> None:
+        """Make these temporary tables and indexes, beyond the reach of any rollback."""
+        store, kept = self._store, self._scratch()
+        for statement in (each for each in scratch if each not in kept):
+            self._run(statement.replace("CREATE TABLE", "CREATE TEMP TABLE", 1))
+        store.versions.forget()
+        store.visit(store.version, at_head=True)
+        self._run("COMMIT")
+        self._run("BEGIN IMMEDIATE")
+        self._schema = self._schema_version()
 
     def _scratch(self) -> list[str]:
         return [sql for (sql,) in self._run("SELECT sql FROM temp.sqlite_master WHERE sql NOT NULL ORDER BY rowid")]

@@ -122,8 +122,12 @@ class Choices:
         _, outcome = doing.settled(self._rehearsal.offers, offer, self._rehearsal.without)
         here = self._rehearsal.offers.here
         onlookers = [each for figure in here.present for each in self._under(figure)]
-        # What she carries she can simply show.
-        is_shown = offer.thing not in here.carried and self._stakes.is_evidence(offer.thing, onlookers)
+        # What she can carry she can simply show.
+        is_shown = (
+            self._stakes.in_full
+            and offer.thing not in here.carried
+            and self._stakes.is_evidence(offer.thing, onlookers)
+        )
         return outcome.success and bool(outcome.sets or outcome.finds or outcome.unearthed or is_shown)
 
     def talk(self, offer: Offer, state: State) -> dict[Offer, Worth]:
