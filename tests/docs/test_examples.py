@@ -10,7 +10,7 @@ import pytest
 
 from omnia.cli import main
 from omnia.dispatch import OPS
-from omnia.formats.source.fields import PROPERTIES
+from omnia.formats.source.properties import PROPERTIES
 from omnia.knowledge.core import rulebook
 from omnia.knowledge.requests.base import field_names
 from tests.support.paths import ROOT

@@ -20,7 +20,7 @@ from tests.support.contract import CASES, run_case, steps_of
 WHOLE = rulebook.program()
 # Neighbouring rules are mostly caught by the same file, so the last to catch one goes first.
 _suspects = list(CASES)
-_LIKELY = dict.fromkeys(("claims", "minds", "dates", "reasoning", "thoughts"), ("dates", "thoughts"))
+_LIKELY = dict.fromkeys(("claims", "minds", "dates", "reasoning", "thoughts"), ("dates", "thoughts", "guised"))
 _OFF = "rule_off"
 # A proof shows its rules, so these cases need them as they are written.
 _PROVING = {path for path in CASES if any(step.get("op") == "why" for step in steps_of(path))}

@@ -1,4 +1,4 @@
-"""Remove each rule of play in turn, and see that a scene of story/test_rules.py then fails."""
+"""Remove each rule of play in turn, and see that a test of those rules then fails."""
 
 import functools
 from collections import deque
@@ -8,21 +8,24 @@ import pytest
 from omnia import OmniaError
 from omnia.story import rules
 from tests.mutation.mutants import _NO_RULE, Without, _name
-from tests.story import test_rules
+from tests.solve import test_states
+from tests.story import test_moves, test_rules
 
 WHOLE = rules.program()
-_scenes = deque(
+_tests = deque(
     functools.partial(test, *arguments)
-    for name, test in vars(test_rules).items()
+    for module in (test_rules, test_moves, test_states)
+    for name, test in vars(module).items()
     if name.startswith("test_")
     for arguments in ([[each] for each in test.pytestmark[0].args[1]] if hasattr(test, "pytestmark") else [[]])
 )
+_LIKELY = {"rules/story/moves.dl": test_moves, "rules/story/solving.dl": test_states}
 
 
-def outcome(scene):
+def outcome(test):
     """Only a wrong answer or a refusal counts as a failure. A crash shows nothing about what the rule is for."""
     try:
-        scene()
+        test()
     except (AssertionError, OmniaError, pytest.fail.Exception):
         return "fails"
     except Exception:
@@ -34,17 +37,18 @@ def leave_out(monkeypatch, rule):
     monkeypatch.setattr(rules, "program", functools.cache(lambda: Without(rule, WHOLE)))
 
 
-def test_every_scene_passes_with_every_rule(monkeypatch):
+def test_every_test_passes_with_every_rule(monkeypatch):
     leave_out(monkeypatch, _NO_RULE)
-    assert [scene for scene in _scenes if outcome(scene) != "passes"] == []
+    assert [test for test in _tests if outcome(test) != "passes"] == []
 
 
 @pytest.mark.parametrize("rule", [each for each in WHOLE.all_rules if "rules/story/" in each.where.file], ids=_name)
-def test_a_scene_fails_without_it(rule, monkeypatch):
+def test_a_test_fails_without_it(rule, monkeypatch):
     leave_out(monkeypatch, rule)
-    for _ in range(len(_scenes)):
-        if outcome(_scenes[0]) == "fails":
+    module = _LIKELY.get(rule.where.file, test_rules).__name__
+    for test in sorted(_tests, key=lambda each: each.func.__module__ != module):
+        if outcome(test) == "fails":
+            # Neighbouring rules are mostly caught by neighbouring tests.
+            _tests.rotate(-_tests.index(test))
             return
-        # Neighbouring rules are mostly caught by neighbouring scenes.
-        _scenes.rotate(-1)
-    pytest.fail("add a scene that needs this rule, or delete the rule")
+    pytest.fail("add a test that needs this rule, or delete the rule")

@@ -14,7 +14,17 @@ from omnia.server.build_service import offer
 from tests.server.test_http import LOCAL, client_of, served
 
 CHAT = "/v1/chat/completions"
-HERS = {"/v1/context", "/v1/search", "/v1/view", "/v1/play", "/v1/models", "/v1/models/{model}", CHAT}
+HERS = {
+    "/v1/context",
+    "/v1/search",
+    "/v1/view",
+    "/v1/play",
+    "/v1/moves",
+    "/v1/move",
+    "/v1/models",
+    "/v1/models/{model}",
+    CHAT,
+}
 # Doctor Imre knows none of these names, deeds and ids when play opens.
 SECRETS = re.compile(r"corvin|nell|poison|vial|1871|mother|slander|testimony|cook did|turn\.\d|greeting", re.IGNORECASE)
 
@@ -28,7 +38,8 @@ def test_every_route_tells_only_what_she_holds():
         narrator = client_of(whole).get("/openapi.json").json()
         assert SECRETS.search(whole.context(tick=4).text)
     assert {f"/v1/{op}" for op in OPS} | HERS <= narrator["paths"].keys()
-    needed = {"/v1/search": {"text": "the"}, "/v1/play": {"prose": "(Hm.)"}, CHAT: saying("Who did it?", "imre")}
+    needed = {"/v1/move": {"verb": "search", "text": "search the safe"}}
+    needed |= {"/v1/search": {"text": "the"}, "/v1/play": {"prose": "(Hm.)"}, CHAT: saying("Who did it?", "imre")}
     # Each is refused, whether or not what it names exists.
     prying = [
         *({"holder": name} for name in ("corvin", "corvim", "")),

@@ -1,4 +1,4 @@
-"""Each rule of play, as a scene. Without any one rule of rules/story/, one of these must fail (`make mutants`)."""
+"""Each rule of play in prose. Without any one of them, one of these must fail (`make mutants`)."""
 
 import pytest
 

@@ -10,7 +10,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from omnia import World, bundled
-from omnia.formats.source.fields import PROPERTIES
+from omnia.formats.source.properties import PROPERTIES
 from omnia.server.studio import grid
 from omnia.server.studio.app import studio_app
 from omnia.server.studio.forms import FORMS
