@@ -34,6 +34,15 @@ def seeds(every, quick):
     return [pytest.param(seed, marks=[pytest.mark.thorough] * (n >= quick)) for n, seed in enumerate(every)]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    met = set()
+    for item in (each for each in items if each.get_closest_marker("sampled")):
+        if item.function in met:
+            item.add_marker(pytest.mark.thorough)
+        met.add(item.function)
+
+
 def json_lines(*requests):
     return "".join(json.dumps(request) + "\n" for request in requests)
 

@@ -126,6 +126,7 @@ def test_others_write_while_sparql_runs_and_it_sees_one_version(world, monkeypat
 
 
 @pytest.mark.parametrize("in_memory", [False, True])
+@pytest.mark.sampled
 def test_a_query_that_begins_again_has_the_same_answer(tmp_path, monkeypatch, in_memory):
     World.build("harrow-house", tmp_path / "h.omnia").close()
     with World.open("harrow-house" if in_memory else tmp_path / "h.omnia", max_seconds=60) as world:
@@ -149,6 +150,7 @@ def test_a_packed_program_answers_sparql_itself(world, monkeypatch):
     assert world.sparql(query="ASK { :una a o:Agent }").answer
 
 
+@pytest.mark.thorough
 def test_a_query_does_not_outlive_a_program_that_is_killed(saved):
     code = f"""import omnia, sys
 from omnia.graph import matching

@@ -405,6 +405,7 @@ def test_a_finding(more, expected, tmp_path):
 
 
 @pytest.mark.parametrize("name", bundled.scenarios())
+@pytest.mark.sampled
 def test_the_bundled_worlds_pass_strictly(name, omnia):
     assert omnia("validate", name, "--strict").exit_code == 0
 

@@ -256,6 +256,7 @@ def test_a_goal_that_fails_shows_each_try(world):
 
 
 @pytest.mark.parametrize(("seed", "engine"), [(0, "sql"), (1, "sql"), (2, "pydatalog")])
+@pytest.mark.sampled
 def test_it_agrees_with_check_admit_and_query_on_random_worlds(seed, engine, tmp_path):
     teller = Teller(seed)
     with World.create(tmp_path / "random.omnia") as world:

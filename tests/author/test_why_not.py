@@ -56,6 +56,7 @@ def test_each_thing_in_the_way_is_named(tmp_path):
     assert all(each in said for each in ("asleep", "whisper", "Door was closed"))
 
 
+@pytest.mark.thorough
 def test_a_deed_that_was_seen_under_a_guise():
     with World.open("glass-key") as world:
         gorse, quill = (

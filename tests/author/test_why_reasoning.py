@@ -119,6 +119,7 @@ def test_a_conclusion_that_was_withdrawn(manor):
     )
 
 
+@pytest.mark.thorough
 def test_two_that_clash_and_one_that_is_outranked(manor):
     lie(manor, 5, "smear", "dee", "ann", ["ring", "stolen-by", "cy"])
     shows(
@@ -210,6 +211,7 @@ def test_a_rule_that_gives_what_she_has_not_drawn(manor):
     shows(manor, line, holder="dee", claim=["cy", "is-kind"], tick=8)
 
 
+@pytest.mark.thorough
 def test_a_long_chain_of_conclusions_is_cut_short(manor):
     manor.declare(
         predicates=[{"id": "counts", "takes": "value"}],
@@ -236,6 +238,7 @@ GOALS = {
 
 
 @pytest.mark.parametrize("goal", GOALS)
+@pytest.mark.sampled
 def test_a_goal_reads_as_it_was_written(manor, goal):
     lie(manor, 5, "boast", "bo", "ann", RICH)
     question = {"goal": goal, "rules": "tale(( Who :is-rich )) :- o:said(_, ( Who :is-rich ))."}
@@ -255,6 +258,7 @@ def test_a_story_does_not_use_up_the_time_of_its_goal(manor, monkeypatch):
     shows(manor, CONCLUDED, goal="o:concludes(:ann, _)")
 
 
+@pytest.mark.thorough
 def test_both_engines_give_the_same_proof(manor, tmp_path):
     lie(manor, 5, "alibi", "bo", "ann", ALIBI)
     proofs = []

@@ -52,6 +52,7 @@ def test_help_imports_no_heavy_library():
         (["search", "ash", "--as-of", "99"], {"op": "search", "text": "ash", "as_of": 99}),
     ],
 )
+@pytest.mark.sampled
 def test_json_is_what_call_prints_and_the_tick_is_the_greatest(args, request_, omnia):
     printed = omnia(args[0], "harrow-house", *args[1:], "--holder", "imre", "--json").stdout
     assert printed == omnia("call", "harrow-house", input=json_lines({**request_, "holder": "imre", "tick": 7})).stdout
@@ -173,6 +174,7 @@ def test_a_bad_option_is_json_too(omnia):
     assert (result.exit_code, json.loads(result.stdout)["error"]["code"]) == (2, "invalid")
 
 
+@pytest.mark.thorough
 def test_the_streams_are_utf8_whatever_the_locale(saved):
     with World.open(saved) as world:
         world.commit(tick=0, records=[{"kind": "holding", "holder": "una", "text": "凛 is here."}])

@@ -90,6 +90,7 @@ class RandomProgram:
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("first", range(0, 160, 40))
+@pytest.mark.sampled
 def test_random_programs(engine, first, tmp_path):
     derived = 0
     with World.create(tmp_path / "w.omnia", engine=engine) as world:

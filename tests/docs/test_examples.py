@@ -54,6 +54,7 @@ def test_examples(path, omnia):
         assert (path.parent / link).exists()
 
 
+@pytest.mark.thorough
 def test_every_command_is_documented_and_its_example_runs(omnia):
     omnia("build", "harrow-house", "-o", "harrow.omnia")
     Path("card.json").write_text('{"name": "Ada", "description": "A miller."}')

@@ -85,6 +85,7 @@ def said(world):
 
 
 @pytest.mark.parametrize("seed", seeds(range(300, 305), quick=2))
+@pytest.mark.sampled
 def test_after_play_with_undos_backdating_and_late_declarations(seed, tmp_path):
     teller = Teller(seed)
     late = {
@@ -131,6 +132,7 @@ def test_minds_reason_again_as_they_did(seed, tmp_path):
 
 
 @pytest.mark.parametrize("name", bundled.scenarios())
+@pytest.mark.sampled
 def test_a_bundled_world_keeps_its_classes_and_expectations(name, tmp_path):
     with World.open(name) as world:
         for n, copy in enumerate(rebuilt(world, tmp_path)):

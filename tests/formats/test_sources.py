@@ -32,6 +32,7 @@ def meaning(world):
 
 
 @pytest.mark.parametrize("name", [name for name, path in bundled.scenarios().items() if path.is_file()])
+@pytest.mark.sampled
 def test_the_order_of_lines_means_nothing(name, load):
     text = bundled.scenarios()[name].read_text("utf-8")
     expected = meaning(load(text))
@@ -53,6 +54,7 @@ def test_the_order_of_lines_means_nothing(name, load):
         lambda text: text.replace('"Nell"', '"Nell"@en-GB, "Nelly"@fr').replace("o:sound 8", "o:sound 8.0"),
     ],
 )
+@pytest.mark.sampled
 def test_a_file_as_people_save_it_reads_as_a_clean_one(saved_as, load):
     assert set(load(saved_as(HARROW)).graph) == set(load(HARROW).graph)
 

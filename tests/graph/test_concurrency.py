@@ -24,6 +24,7 @@ def assert_whole(world):
     return known
 
 
+@pytest.mark.thorough
 def test_processes_take_turns_while_readers_and_backups_see_whole_versions(saved, tmp_path):
     def write(name):
         requests = json_lines(*(twins(f"{name}{n}") for n in range(40)))
@@ -45,6 +46,7 @@ def test_processes_take_turns_while_readers_and_backups_see_whole_versions(saved
         assert not world.doctor().stale
 
 
+@pytest.mark.thorough
 def test_processes_that_all_create_one_world_share_it(tmp_path):
     def start(n):
         requests = json_lines({"op": "declare", **CAST}, twins(n))
@@ -59,6 +61,7 @@ def test_processes_that_all_create_one_world_share_it(tmp_path):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.sampled
 def test_threads_share_one_world_and_two_worlds_do_not_meet(engine, saved):
     with World.open(saved, engine=engine) as shared, World.open("drowned-lantern", engine=engine) as other:
 

@@ -36,6 +36,7 @@ def pair(n):
     }
 
 
+@pytest.mark.thorough
 def test_a_kill_at_any_moment_keeps_every_acknowledged_write_and_no_half_of_another(saved):
     rng, acknowledged = random.Random(0), set()
     for first in range(0, 8000, 1000):
@@ -197,7 +198,7 @@ def test_nothing_overwrites_a_world_unasked(saved, omnia):
         assert "in use" in omnia("build", "harrow-house", "-o", saved, "--force").stderr
     assert saved.read_bytes() == before
     assert omnia("build", "harrow-house", "-o", saved, "--force").exit_code == 0
-    assert omnia("search", saved, "foxglove").stdout.count("foxglove") == 1
+    assert omnia("search", saved, "died of foxglove").stdout.count("foxglove") == 1
     assert sorted(path.name for path in Path().iterdir()) == ["broken.ttl", "saved.omnia"]
 
 
@@ -233,6 +234,7 @@ def test_no_connection_can_change_what_is_written(saved, world, statement):
         ("INSERT INTO token(token) VALUES ('delete-all')", "token"),
     ],
 )
+@pytest.mark.sampled
 def test_doctor_finds_what_differs_from_the_triples_and_rebuilds_it(tampering, table, omnia):
     def answers():
         return omnia("context", "w.omnia", "--holder", "hob").stdout + omnia("search", "w.omnia", "dead").stdout
@@ -350,6 +352,7 @@ def test_a_copy_to_a_full_disk_names_the_target(saved, command):
 
 @posix_only
 @pytest.mark.parametrize("has_leftovers", [False, True])
+@pytest.mark.sampled
 def test_a_save_that_was_read_only_plays_once_it_is_writable(tmp_path, has_leftovers):
     Game.start("talking-room", save=tmp_path / "save.omnia").close()
     warm_up = """

@@ -102,6 +102,7 @@ def test_a_migration_that_fails_takes_back_those_before_it(old, next_format):
 
 @posix_only
 @pytest.mark.parametrize("statement", ["PRAGMA user_version = ", "CREATE TABLE journal", "DROP TABLE node"])
+@pytest.mark.sampled
 def test_a_kill_during_an_upgrade_loses_nothing(old, statement):
     script = """if True:
         import os, signal, sys, omnia
@@ -120,6 +121,7 @@ def test_a_kill_during_an_upgrade_loses_nothing(old, statement):
     assert_answers(old)
 
 
+@pytest.mark.thorough
 def test_processes_that_open_an_old_file_at_once_upgrade_it_once(old):
     command = [*OMNIA, "query", old, "entitled(A, F)", "--json"]
     with closing(sqlite3.connect(old, isolation_level=None)) as gate:
@@ -134,6 +136,7 @@ def test_processes_that_open_an_old_file_at_once_upgrade_it_once(old):
 
 @posix_only
 @pytest.mark.parametrize("modes", [(0o444, 0o755), (0o644, 0o555)])
+@pytest.mark.sampled
 def test_an_old_file_that_is_read_only_is_read_and_left_alone(old, modes):
     script = f"""
         before = path.read_bytes()
@@ -239,6 +242,7 @@ def test_the_fingerprint_follows_code_and_not_its_comments():
     assert of('x = b("is in")') != of('x = b("is at")')
 
 
+@pytest.mark.thorough
 def test_the_fingerprint_covers_the_code_that_makes_tokens(old, monkeypatch):
     index, called = search_index.index, set()
 

@@ -3,14 +3,15 @@ import pytest
 from omnia import World
 from tests.support.contract import CASES, ENGINES, failures, run_case, steps_of
 
-# The reference engine is slow to reason, so `make test` gives it only the start of this one.
+# The reference engine is slow, so `make test` gives it only these, and the start of the long one.
+QUICK = ("access", "beliefs", "datalog", "history", "perception", "scenes-edges")
 (LONG,) = (path for path in CASES if path.stem == "thoughts")
 
 
 def cases():
     for path in CASES:
         for engine in ENGINES:
-            marks = [pytest.mark.thorough] * ((path, engine) == (LONG, "pydatalog"))
+            marks = [pytest.mark.thorough] * (engine == "pydatalog" and path.stem not in QUICK)
             yield pytest.param(path, engine, id=f"{path.stem}-{engine}", marks=marks)
 
 

@@ -97,6 +97,7 @@ def reworded(write, held):
 
 
 @pytest.mark.parametrize("seed", [*seeds(range(12), quick=6), *seeds(range(12, 20), quick=1)])
+@pytest.mark.sampled
 def test_what_she_does_not_hold_leaves_her_view_alone(seed, tmp_path):
     teller, saboteur = (ReasoningTeller if seed >= 12 else MindTeller if seed >= 8 else Teller)(seed), Teller(-seed - 1)
     her, story = AGENTS[seed % len(AGENTS)], teller.story(45)

@@ -66,6 +66,7 @@ def played(request, tmp_path_factory):
         yield world, modelled(world, Mystery(request.param).story(world, 36))
 
 
+@pytest.mark.thorough
 def test_the_engine_answers_as_the_model_now_and_as_of_an_earlier_version(played):
     world, versions = played
     model, earlier = versions[world.version], versions[world.version // 2]

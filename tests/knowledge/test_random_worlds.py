@@ -22,6 +22,7 @@ def branching_story(teller, length):
 
 
 @pytest.mark.parametrize("seed", seeds(range(5), quick=2))
+@pytest.mark.sampled
 def test_the_engines_agree_and_read_each_others_files(seed, tmp_path):
     teller = Teller(seed)
     with (
@@ -43,6 +44,7 @@ def test_the_engines_agree_and_read_each_others_files(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", seeds(range(100, 108), quick=3))
+@pytest.mark.sampled
 def test_a_version_reads_the_same_then_later_and_after_an_undo(seed, tmp_path):
     """The newest version is read from tables kept up as it goes, and any other is derived from history."""
     teller, seen = Teller(seed), []

@@ -139,8 +139,8 @@ def test_a_rebuild_and_another_program_see_the_same(tmp_path):
         (':e a o:Ending ; rdfs:label "E" ; o:when "now(_)" ;\n o:outcome o:Heard .', "invalid-field"),
         (':h a o:Holding ; o:holder :ada ; o:text "Hm." ;\n o:when "now(_)" .', "wrong-kind"),
         (
-            ':h a o:Holding ; o:holder :ada ; o:text "Hm." . :t a o:Telling ; o:from :ben ; o:to :ada ; '
-            'o:source :h ;\n o:when "now(_)" .',
+            ':h a o:Holding ; o:holder :ada ; o:text "Hm." .\n'
+            ':t a o:Telling ; o:from :ben ; o:to :ada ; o:source :h ; o:when "now(_)" .',
             "refused-scene",
         ),
     ],

@@ -48,6 +48,7 @@ def opening():
 
 @pytest.mark.parametrize("clue", CLUES)
 @pytest.mark.parametrize(("cover", "read"), COVERS)
+@pytest.mark.sampled
 def test_what_follows_from_a_secret_is_kept_with_it(tmp_path, clue, cover, read):
     with (
         build(tmp_path / "never.omnia", *opening()) as never,

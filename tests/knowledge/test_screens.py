@@ -125,6 +125,7 @@ def without_spoilers(world):
 @pytest.mark.parametrize(
     ("cover", "read"), [({"guards": ["shame"]}, before_rui), ({"classification": "spoiler"}, without_spoilers)]
 )
+@pytest.mark.sampled
 def test_it_is_as_if_it_never_was(built, secret, cover, read):
     with built([STAGE, *OPEN]) as never, built([STAGE, *OPEN, *SECRETS[secret](cover)]) as covered:
         assert read(covered) == read(never)
@@ -149,6 +150,7 @@ def test_a_candidates_own_classification_keeps_its_name_out_too(built):
 
 
 @pytest.mark.parametrize("seed", seeds(range(20), 3))
+@pytest.mark.sampled
 def test_an_earlier_tick_gives_only_what_she_still_has(tmp_path, seed):
     teller = MindTeller(seed)
     with World.create(tmp_path / "w.omnia") as world:

@@ -20,6 +20,7 @@ def own_file(*speeches):
     return "mine/said.jsonl"
 
 
+@pytest.mark.thorough
 def test_the_bundled_labels_fit_their_worlds(omnia):
     result = json.loads(omnia("lab", "extractor", "--json").stdout)
     assert (result["speeches"], result["sentences"], result["recall"]["whole"]) == (40, 111, 73)

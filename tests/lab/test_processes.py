@@ -47,6 +47,7 @@ def stalling(omnia):
         yield file, results("alone"), stuck, server
 
 
+@pytest.mark.thorough
 def test_it_goes_on_after_a_kill(omnia, started, stalling):
     file, expected, stuck, server = stalling
     process = started(*OMNIA, "lab", "run", file, "-o", "out")
@@ -59,6 +60,7 @@ def test_it_goes_on_after_a_kill(omnia, started, stalling):
     assert results("out") == expected and len(server.seen) == asked + 2 * 2
 
 
+@pytest.mark.thorough
 def test_a_scheduler_loses_a_worker_midway_and_shares_no_disk(omnia, started, stalling):
     file, expected, stuck, _ = stalling
     dask, quiet = (
@@ -91,6 +93,7 @@ def test_a_scheduler_loses_a_worker_midway_and_shares_no_disk(omnia, started, st
     assert not list(Path("elsewhere").iterdir())
 
 
+@pytest.mark.thorough
 def test_two_workers_give_the_mocks_same_runs_and_share_a_budget_exactly(omnia):
     file = experiment(f"{RING}turns: 3\nruns: 4\nseed: 1")
     calls = run(omnia, file, "-o", "alone")["calls"]

@@ -176,6 +176,7 @@ def test_diff_starts_where_the_transcripts_part(omnia):
 
 
 @pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
+@pytest.mark.thorough
 def test_the_page_stands_alone_and_keeps_text_as_text(reported):
     from playwright.sync_api import sync_playwright
 

@@ -4,6 +4,8 @@ import json
 from dataclasses import replace
 from string import Template
 
+import pytest
+
 from omnia import Game, ask
 from omnia.llm import Message, Request, Scripted
 from omnia.llm.mock import Mock
@@ -33,6 +35,7 @@ def replies(config):
         return [(call.role, call.reply) for call in game.calls()], answer
 
 
+@pytest.mark.thorough
 def test_templates_in_other_words_get_the_same_replies():
     calls, answer = replies({"roles": {role: {"template": reworded(each)} for role, each in TEMPLATES.items()}})
     assert (calls, answer) == replies(None)

@@ -85,6 +85,7 @@ def test_an_embedder_that_misbehaves_is_an_error(saved, vectors):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sampled
 def test_an_index_kept_up_as_it_goes_ranks_as_a_new_one_does(seed, tmp_path):
     teller, her = MindTeller(seed), AGENTS[seed]
     with World.create(tmp_path / "w.omnia") as world:

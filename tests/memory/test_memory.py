@@ -204,6 +204,7 @@ def test_bad_amounts_are_refused(world, amounts, why):
 
 
 @pytest.mark.parametrize("seed", seeds(range(2), quick=1))
+@pytest.mark.thorough
 def test_random_minds_survive_undo_rebuild_export_and_the_other_engine(seed, tmp_path):
     teller = MindTeller(seed)
     with World.create(tmp_path / "w.omnia") as world:

@@ -37,9 +37,20 @@ def leave_out(monkeypatch, rule):
     monkeypatch.setattr(rules, "program", functools.cache(lambda: Without(rule, WHOLE)))
 
 
-def test_every_test_passes_with_every_rule(monkeypatch):
-    leave_out(monkeypatch, _NO_RULE)
-    assert [test for test in _tests if outcome(test) != "passes"] == []
+@functools.cache
+def heads_run_by(test):
+    """With every rule, it must pass. It cannot then fail for lack of a rule that it never runs."""
+    program, heads = Without(_NO_RULE, WHOLE), set()
+
+    def specialised(given, wanted):
+        heads.update(id(rule.head) for rule in WHOLE.specialised(given, wanted).all_rules)
+        return WHOLE.specialised(given, wanted)
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(program, "specialised", specialised)
+        monkeypatch.setattr(rules, "program", lambda: program)
+        assert outcome(test) == "passes", test
+    return heads
 
 
 @pytest.mark.parametrize("rule", [each for each in WHOLE.all_rules if "rules/story/" in each.where.file], ids=_name)
@@ -47,7 +58,7 @@ def test_a_test_fails_without_it(rule, monkeypatch):
     leave_out(monkeypatch, rule)
     module = _LIKELY.get(rule.where.file, test_rules).__name__
     for test in sorted(_tests, key=lambda each: each.func.__module__ != module):
-        if outcome(test) == "fails":
+        if id(rule.head) in heads_run_by(test) and outcome(test) == "fails":
             # Neighbouring rules are mostly caught by neighbouring tests.
             _tests.rotate(-_tests.index(test))
             return

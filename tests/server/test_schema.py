@@ -32,6 +32,7 @@ def schema_is_as_strict_as_the_server(ctx, response, case):
 
 
 @pytest.mark.parametrize("holder", [None, "marta"])
+@pytest.mark.sampled
 def test_schemathesis_finds_nothing(holder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     world = World.open("drowned-lantern", embeddings="mock")

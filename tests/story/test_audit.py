@@ -24,7 +24,7 @@ def reworded(monkeypatch):
             monkeypatch.setitem(headings, name, f"## {name}")
     monkeypatch.setattr(layout, "_CLOSING", "Invent nothing.")
     monkeypatch.setattr(wording, "_built_in_template", lambda *_: None)
-    monkeypatch.setattr(outlook, "_SCENE_SHARE", 2 / 3)
+    monkeypatch.setattr(outlook, "_LISTS_SHARE", 2 / 3)
 
 
 def test_an_old_save_passes_and_is_told_which_calls_had_the_weaker_check(masked_save, reworded, omnia):
@@ -69,6 +69,7 @@ def test_an_old_prompt_with_what_was_not_hers_is_caught(masked_save, reworded):
 
 
 @pytest.mark.parametrize("name", bundled.scenarios())
+@pytest.mark.sampled
 def test_a_later_release_could_audit_todays_views(name):
     """If this fails after a change of wording, add the new words to those that `older_wording` lists."""
     with Game.start(name, seed=3) as game:

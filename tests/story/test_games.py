@@ -93,7 +93,7 @@ def test_a_move_is_taken_as_a_model_or_as_json_and_may_be_retried():
         game.undo()
     game.move(move)
     assert (game.retry().move, game.turn, canon(game.world, "lamp", IN)) == (move, 1, ["ann"])
-    for wrong, message in (("take it", "or its JSON"), ({"verb": "take"}, "2 of her moves"), ({}, "needs its verb")):
+    for wrong, message in (("take it", "or its JSON"), ({"verb": "take"}, "2 of her moves"), ({}, "names no move")):
         with pytest.raises(OmniaError, match=message):
             game.move(wrong)
 
@@ -124,7 +124,7 @@ def test_the_terminal_lists_moves_and_shows_the_ending(omnia):
     typed = "/moves\n/moves accuse\n999\naccuse bram\nwait\n/undo\n/moves quay\n1\n"
     shown = omnia("play", "--scenario", "drowned-lantern", "--play", "marta", input=typed).output
     order = ["Four nights ago", "1  go to the quay", "/moves ask", "numbered 1 to", "You have lost.", "/undo takes"]
-    order += ["is taken back", "Marta goes out by the tavern door"]
+    order += ["is taken back", "Marta goes to the quay"]
     assert [shown.index(each) for each in order] == sorted(shown.index(each) for each in order)
     assert "Marta waits" not in shown
     assert " says" not in shown

@@ -132,6 +132,7 @@ def test_a_date_from_the_question_is_lost_on_one_who_missed_it():
         assert world.query(goal="o:heard(A, :ann, C)").rows == [{"A": "bob", "C": dated(2, "cy", IN, "study")}]
 
 
+@pytest.mark.thorough
 def test_the_mock_witness_answers_and_the_save_passes_its_audit(tmp_path):
     with _evening(path=tmp_path / "s.omnia", rules=SUSPICION) as world:
         answer = omnia.ask(world, "Where were you at ten?", holder="ann", from_="bob", provider="mock")
@@ -179,6 +180,7 @@ def test_what_she_said_under_a_guard_is_not_repeated_once_it_shuts():
 CAUGHT = "o:doubts(A, Who, Claim) :- o:heard(A, Who, Claim), o:heard(A, Who, Other), o:refutes(A, Other)."
 
 
+@pytest.mark.thorough
 def test_the_player_is_told_what_she_comes_to_and_undo_takes_it_back():
     with _evening({**DEBT, "holder": "bob", "claim": ["cy", "owes", "gold"]}, rules=f"{SUSPICION} {CAUGHT}") as world:
         game = Game(world, player="ann", provider=scripted(actor=['"Cy owes gold."', '"Fine weather."']))

@@ -102,10 +102,13 @@ VERBS = {
         {"id": "bows", "takes": "nothing", "verb": "bow low"},
         {"id": "hails", "takes": "entity", "verb": "hail {o} warmly"},
         {"id": "rubs", "takes": "entity", "verb": "rub {o}"},
+        {"id": "bribes", "takes": "entity", "verb": "bribe {o}"},
         {"id": "flies", "takes": "nothing", "verb": "fly"},
     ],
     "annotations": [
         {"subject": "hails", "property": RANGE, "name": AGENT},
+        {"subject": "bribes", "property": RANGE, "name": "Servant"},
+        {"subject": "Servant", "property": DOMAIN.replace("domain", "subClassOf"), "name": AGENT},
         {"subject": "flies", "property": DOMAIN, "name": "urn:omnia:Thing"},
     ],
 }
@@ -114,7 +117,7 @@ VERBS = {
 def test_a_worlds_own_verbs():
     game = game_in(fact("dee", IN, "hall"), fact("dee", "appears-as", "monk"), **VERBS)
     assert texts(game, "bows", "hails", "flies") == ["bow low", "hail a hooded monk warmly", "hail Bob warmly"]
-    assert "rub a lamp" in texts(game)
+    assert ("rub a lamp" in texts(game), texts(game, "bribes")) == (True, ["bribe a hooded monk"])
     assert play(game, "bow low", "hail Bob warmly") == "Ann hails Bob warmly."
     assert (canon(game.world, "ann", "hails"), verdict(game, "bob", "ann", "bows")) == (["bob"], "holds")
 

@@ -56,6 +56,7 @@ class Echo:
         return Completion(json.dumps(verdicts[self.turns % len(verdicts)]))
 
 
+@pytest.mark.thorough
 def test_in_300_turns_a_planted_word_reaches_no_character():
     with house(fact("hall", "password", PLANTED), fact("lamp", "password", PLANTED)) as world:
         game, screen = Game(world, player="ann", provider=Echo(), budget=400), []
@@ -72,6 +73,7 @@ def test_in_300_turns_a_planted_word_reaches_no_character():
 
 
 @pytest.mark.parametrize("name", bundled.scenarios())
+@pytest.mark.thorough
 def test_every_bundled_world_plays_and_passes_its_audit(name):
     assert not World.validate(name).warnings
     with Game.start(name, seed=3) as game:
@@ -81,6 +83,7 @@ def test_every_bundled_world_plays_and_passes_its_audit(name):
         assert [each.fault for each in audit(game.world._session) if each.fault] == []
 
 
+@pytest.mark.thorough
 def test_the_engines_play_alike():
     stories = []
     for engine in ("sql", "pydatalog"):
@@ -309,6 +312,7 @@ def test_an_undo_during_a_call_voids_the_turn():
         assert game.turn == 0
 
 
+@pytest.mark.thorough
 def test_a_save_resumes_identically(omnia):
     omnia("play", "--scenario", "harrow-house", "--turns", 8, "--seed", 5, "--save", "whole.omnia")
     omnia("play", "--scenario", "harrow-house", "--turns", 3, "--seed", 5, "--save", "parts.omnia")
@@ -328,6 +332,7 @@ def interrupt(request, send):
     return send(request)
 
 
+@pytest.mark.thorough
 def test_a_kill_loses_no_turn_that_was_shown(tmp_path):
     command = [*OMNIA, "play", "--scenario", "talking-room", "--turns", "99", "--json", "--save", tmp_path / "k.omnia"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:

@@ -146,6 +146,7 @@ def stage(name):
 
 @pytest.mark.parametrize("mode", ["right", "wrong", "hostile"])
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.thorough) for n in range(2, 8))])
+@pytest.mark.sampled
 def test_no_planted_word_or_name_reaches_the_wrong_person(seed, mode):
     dice = random.Random(seed)
     name = list(NAMES)[seed % len(NAMES)]
@@ -198,6 +199,7 @@ MINDS = """
 
 
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.thorough) for n in range(2, 8))])
+@pytest.mark.sampled
 def test_where_minds_reason_nothing_guarded_or_covert_gets_out(seed):
     """Ann guards a debt, and concludes from it. She lies, acts covertly, and as a model guesses at her own secret."""
     dice, debt = random.Random(seed), ["cy", "owes", "guardedword"]

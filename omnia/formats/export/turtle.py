@@ -9,6 +9,7 @@ from omnia.errors import OmniaError
 from omnia.formats.export import requests
 from omnia.formats.export.requests import Request
 from omnia.formats.source.fields import IN_ORDER, WORDS
+from omnia.formats.source.report import is_a_line
 from omnia.graph.vocabulary import DEFAULT_NAMESPACE, iri_for
 from omnia.knowledge.claims import spell
 from omnia.knowledge.core.catalog import clashes
@@ -194,9 +195,10 @@ class _Writer:
 
     def _subject(self, id_: str | None, class_: str, fields: Request) -> str:
         pairs = [("a", f"o:{class_}")]
+        # The new file's lines take the place of the old one's.
         for field, value in fields.items():
             if field not in ("op", "id" if id_ else "", "kind", "backdated") and not (
-                field == "provenance" and _is_a_line(value)
+                field == "provenance" and is_a_line(value)
             ):
                 pairs.append((self._name(requests.property_of(field).text), self._value(class_, field, value)))
         subject = "[]" if id_ is None else ":" if class_ == "World" else self._name(id_)
@@ -236,16 +238,11 @@ class _Writer:
         return f"<{iri}>"
 
 
-def _is_a_line(provenance: object) -> bool:
-    """The new file's lines take the place of the old one's."""
-    return isinstance(provenance, dict) and provenance.keys() == {"file", "line"}
-
-
 def _is_short(record: Request, tick: int) -> bool:
     """Whether a short form would give this very Fact, id and all."""
     if record["kind"] != "fact" or record.keys() - {"provenance"} != {"kind", "id", "claim"}:
         return False
-    is_plain = "provenance" not in record or _is_a_line(record["provenance"])
+    is_plain = "provenance" not in record or is_a_line(record["provenance"])
     return is_plain and record["id"] == automatic_id(writes.Fact.model_validate({"claim": record["claim"]}), tick)
 
 

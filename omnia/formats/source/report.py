@@ -70,3 +70,8 @@ class Report:
             self.errors.append(error)
         if id_ is not None:
             self.flawed.add(id_)
+
+
+def is_a_line(provenance: object) -> bool:
+    """Whether it is one that a source gives by default."""
+    return isinstance(provenance, dict) and provenance.keys() == {"file", "line"}

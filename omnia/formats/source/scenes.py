@@ -5,6 +5,7 @@ from typing import Any
 
 from omnia.errors import OmniaError
 from omnia.formats.source.order import Part, Step, needs
+from omnia.formats.source.report import is_a_line
 from omnia.formats.source.rules import Rules
 from omnia.formats.source.steps import placed, request_of
 from omnia.formats.source.subjects import Document
@@ -22,7 +23,9 @@ def split(steps: Sequence[Step], document: Document) -> tuple[list[Step], list[P
     for part in (part for step in steps for part in step.parts.values()):
         for _, id_, _ in needs(part):
             needed_by.setdefault(id_, []).append(part)
-    waiting = [part for step in steps for part in step.parts.values() if _given(part, "when")]
+    # An export declares its scenes in full, in a write of their own.
+    timed = [part for step in steps if step.tick >= 0 for part in step.parts.values()]
+    waiting = [part for part in timed if _given(part, "when")]
     scenes: dict[Step, None] = {}
     while waiting:
         part = waiting.pop()
@@ -45,7 +48,7 @@ def split(steps: Sequence[Step], document: Document) -> tuple[list[Step], list[P
         followed = (step_of[id_].parts[id_] for id_ in _needed(step) if id_ in step_of)
         waiting += (each for each in followed if isinstance(each.model, writes.Transition))
     plain = [step for step in steps if step not in scenes and step.parts]
-    for part in (part for step in plain for part in step.parts.values() if _given(part, "until")):
+    for part in (each for each in timed if step_of[each.id] not in scenes and _given(each, "until")):
         if part.fields and not _given(part, "when") and part.id not in document.report.flawed:
             problem = f"{part.fields.subject} has o:until, which only a scene has. Give it an o:when, or drop that."
             document.report.add(document.error(part.fields.line_of("until"), problem), part.id)
@@ -65,6 +68,10 @@ def _declared(step: Step, ids: set[str], document: Document) -> Iterator[Part]:
     when, until = _given(head, "when"), _given(head, "until")
     request = request_of(step, step.in_order())
     spelt = request.model_dump(mode="json", exclude_none=True, exclude={"tick", "backdated"})
+    # What it writes takes the scene's own line.
+    for each in (spelt, spelt.get("event", {}), *spelt.get("records", ())):
+        if is_a_line(each.get("provenance")):
+            del each["provenance"]
     try:
         fields = {
             "id": head.id,
@@ -73,7 +80,7 @@ def _declared(step: Step, ids: set[str], document: Document) -> Iterator[Part]:
             "until": until and until[0],
             "after": sorted(_needed(step) & ids),
             "requests": [spelt],
-            "provenance": document.report.provenance(when[1] if when else head.line),
+            "provenance": document.report.provenance(head.line),
         }
         yield head._replace(model=validated(Scene, fields))
     except OmniaError as error:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from omnia.datalog.syntax import Body
 from omnia.errors import OmniaError, inside
@@ -150,7 +151,9 @@ def _take_one(session: Session, outcome: Outcome, perform: Perform) -> bool:
 def _take(session: Session, each: Scene | Ending, tick: int, perform: Perform) -> list[list[str]]:
     store, written = session.store, []
     with store.step():
-        requests = of_scene(each.requests, tick) if isinstance(each, Scene) else []
+        requests = (
+            of_scene([_from(each, request) for request in each.requests], tick) if isinstance(each, Scene) else []
+        )
         for n, request in enumerate(requests):
             try:
                 written.append(perform(request))
@@ -164,3 +167,12 @@ def _take(session: Session, each: Scene | Ending, tick: int, perform: Perform) -
     state.hear([Topic(O.played)])
     state.pause(session)
     return written
+
+
+def _from(scene: Scene, request: dict[str, Any]) -> dict[str, Any]:
+    """What has no provenance of its own takes the scene's, so that a proof can cite it."""
+    own = {"provenance": scene.provenance}
+    if request["op"] != "commit":
+        return own | request
+    event = {"event": own | request["event"]} if request.get("event") else {}
+    return request | event | {"records": [own | each for each in request.get("records") or ()]}

@@ -52,7 +52,7 @@ def wanted(move: object) -> Wanted:
     fields = move.model_dump() if isinstance(move, Move) else move
     found = validated(Wanted, dict(fields) if isinstance(fields, Mapping) else fields)
     if (found.verb, found.text, found.handle) == (None, None, None):
-        raise OmniaError("invalid", "a move needs its verb, its text or its handle. Give one.")
+        raise OmniaError("invalid", "that names no move. Give its verb, its text or its handle.")
     return found
 
 
@@ -81,7 +81,10 @@ def typed(prose: str, hers: Offers) -> Listed | None:
     listed = hers.listed(verbs) if verbs else []
     exact = [each for each in listed if _bare(each[0].text) == said]
     fitting = exact or [each for each in listed if each[1].claim is None and _is_short_for(said, each, hers)]
-    return fitting[0] if len(fitting) == 1 else None
+    if len(fitting) != 1:
+        return None
+    (move, offer), first = fitting[0], _bare(plain[1])[0]
+    return move, offer._replace(typed_as=first if first in english.SEARCHING.split("|") else None)
 
 
 def _bare(text: str) -> list[str]:

@@ -84,17 +84,15 @@ def settled(hers: Offers, offer: Offer, without: Collection[Name] = ()) -> tuple
 def _words(hers: Offers, offer: Offer) -> Passage:
     """As a witness reads it, after her name."""
     match offer:
-        case Offer(verb="go", through=Name() as portal):
-            return ["goes out by ", portal]
-        case Offer(verb="go"):
-            return ["comes out of hiding"]
+        case Offer(verb="go", to=Name() as place):
+            return ["goes to ", place]
         case Offer(verb="wait"):
             return ["waits"]
         case Offer(predicate=Name() as predicate) if offer.verb not in ("lock", "unlock"):
             first, *rest = own_verb(hers.session, predicate, offer.thing)
             return [english.in_third_person(f"I {first}"), *rest]
     ends: Passage = [" to ", offer.whom] if offer.whom else []
-    return [f"{english.in_third_person(f'I {offer.verb}')} ", cast(Name, offer.thing), *ends]
+    return [f"{english.in_third_person(f'I {offer.typed_as or offer.verb}')} ", cast(Name, offer.thing), *ends]
 
 
 def _changes(hers: Offers, offer: Offer) -> list[Claim]:

@@ -37,6 +37,8 @@ class Offer(NamedTuple):
     seconds: int | None = None
     # That of a lock, or of a world's own verb.
     predicate: Name | None = None
+    # Her own word for its verb, which witnesses then read.
+    typed_as: str | None = None
 
     @property
     def entities(self) -> set[Name]:

@@ -87,6 +87,7 @@ def save(page):
     expect(page.locator("#state")).to_have_text("Saved")
 
 
+@pytest.mark.thorough
 def test_forms_edit_the_authors_file_in_place(studio, mill):
     (mill / "world.ttl").write_bytes(codecs.BOM_UTF8 + MILL.replace("\n", "\r\n").encode())
     page = studio(mill)
@@ -127,6 +128,7 @@ def test_forms_edit_the_authors_file_in_place(studio, mill):
     assert (mill / "world.ttl").read_bytes() == codecs.BOM_UTF8 + wanted.replace("\n", "\r\n").encode()
 
 
+@pytest.mark.thorough
 def test_a_broken_source_is_mended_and_a_change_made_elsewhere_is_kept(studio, mill):
     (mill / "world.ttl").write_text(MILL.replace('"Ada"', '"Ada'))
     page = studio(mill)
@@ -156,6 +158,7 @@ def test_a_broken_source_is_mended_and_a_change_made_elsewhere_is_kept(studio, m
     assert (mill / "rules.dl").read_text() == "p(1). % Also changed.\n"
 
 
+@pytest.mark.thorough
 def test_see_by_keyboard(studio):
     page = studio("harrow-house", "#see")
     row = page.get_by_role("row").filter(has_text="poisoned by Corvin")
@@ -265,6 +268,7 @@ def test_a_large_cast_costs_only_the_columns_in_view(studio, tmp_path):
     assert asked == []
 
 
+@pytest.mark.thorough
 def test_a_player_sees_only_what_reaches_her_until_the_author_looks_behind(studio, tmp_path):
     actor = Scripted({"actor": ['"First." (I hid.)', '"Second." (I hid.)']}, otherwise=Mock())
     page = studio("harrow-house", "#play", provider=actor)
