@@ -9,7 +9,7 @@ import click
 from omnia.cli import options, output, why
 
 if TYPE_CHECKING:
-    from omnia.solve import Progress, Solution
+    from omnia.solve.replies import Progress, Solution
 
 
 @contextmanager

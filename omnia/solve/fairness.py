@@ -9,7 +9,7 @@ from omnia.formats.open_world import StrPath
 from omnia.graph.vocabulary import TYPE, O, spelt
 from omnia.knowledge.core.session import Session
 from omnia.solve.replies import Solution
-from omnia.solve.solving import solve
+from omnia.solve.solving import solve as search
 from omnia.values import Name
 
 _FAILED, _UNSETTLED = "failed-expectation", "unsettled-expectation"
@@ -60,7 +60,7 @@ def _expected(session: Session, paths: dict[str, str]) -> list[_Expected]:
 def _tried(each: _Expected, path: StrPath, session: Session) -> Iterator[Flaw]:
     def solved(*without: Name) -> Solution:
         things = [thing.id for thing in without]
-        return solve(path, player=each.player.id, ending=each.ending, without=things, engine=session.engine_name)
+        return search(path, player=each.player.id, ending=each.ending, without=things, engine=session.engine_name)
 
     if not (whole := solved()).found:
         problem = "there is no way" if whole.exhaustive else f"no way was found among {whole.states:,} states"

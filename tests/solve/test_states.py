@@ -7,9 +7,9 @@ from tests.story.test_moves import IN, game_in, held, play
 
 
 def rows(game, relation):
-    session = session_of(game.world)
+    session, tick = session_of(game.world), game.tick
     with session.reading():
-        (found,) = rules.solve(session, game.tick, relation, viewer=[(name_of("ann"),)])
+        (found,) = rules.solve(session, tick, relation, viewer=[(name_of("ann"),)])
         return [[session.claim_terms.claim(each) or each for each in row] for row in found]
 
 

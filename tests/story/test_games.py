@@ -149,7 +149,7 @@ def test_her_moves_over_http_have_handles_and_no_ids():
 
 
 def test_a_game_that_owns_its_loop_moves_anyone():
-    with served("othello") as app:
+    with served("othello", "--play", "emilia") as app:
         client = TestClient(app, base_url=LOCAL)
         listed = client.post("/v1/moves", json={"holder": "emilia"}).json()["moves"]
         reply = client.post("/v1/move", json=listed[0]).json()
@@ -194,10 +194,10 @@ def test_talked_out_of_it_othello_does_not_do_it():
 )
 def test_a_guess_handed_back_does_not_win(scenario, player, other, guess, moves):
     with Game.start(scenario, player=player, provider=Scripted({})) as game:
-        game.world.transmit(tick=game.tick, from_=player, to=other, intent="deceptive", claim=guess, id="guess")
+        game.world.transmit(tick=game.tick, from_=player, to=other, intent="deceptive", claim=guess, id="fancy")
         if other == "silas":
-            assert "false light" not in play(game, "ask Silas about Silas")
+            assert play(game, "ask Silas about Silas").endswith("Silas tells you nothing of that.")
         else:
-            game.world.transmit(tick=game.tick, from_=other, to=player, source="guess")
+            game.world.transmit(tick=game.tick, from_=other, to=player, source="fancy")
         play(game, *moves)
         assert game.ending.outcome == "lost"

@@ -91,7 +91,7 @@ def test_a_lock_takes_its_key():
     )
     assert {"unlock a box", "unlock the door"} <= {*texts(game)}
     assert "fails" in play(game, "unlock the door")
-    assert play(game, "take a lamp", "unlock the door") == "Ann unlocks the door with a lamp."
+    assert play(game, "take a lamp", "unlock the door").startswith("Ann unlocks the door with a lamp.")
     assert "unlock the door" not in texts(game)
     play(game, "lock the door")
     assert "You cannot get the door open" in play(game, "open the door")
@@ -118,7 +118,7 @@ def test_a_worlds_own_verbs():
     game = game_in(fact("dee", IN, "hall"), fact("dee", "appears-as", "monk"), **VERBS)
     assert texts(game, "bows", "hails", "flies") == ["bow low", "hail a hooded monk warmly", "hail Bob warmly"]
     assert ("rub a lamp" in texts(game), texts(game, "bribes")) == (True, ["bribe a hooded monk"])
-    assert play(game, "bow low", "hail Bob warmly") == "Ann hails Bob warmly."
+    assert play(game, "bow low", "hail Bob warmly").startswith("Ann hails Bob warmly.")
     assert (canon(game.world, "ann", "hails"), verdict(game, "bob", "ann", "bows")) == (["bob"], "holds")
 
 

@@ -23,7 +23,7 @@ from omnia.cli import main
 
 LISTING = Path(__file__).with_name("listing.txt")
 DOCS = Path(__file__).parents[2] / "docs"
-MODULES = ("omnia", "omnia.story", "omnia.llm", "omnia.ledger", "omnia.lab", "omnia.lab.tom")
+MODULES = ("omnia", "omnia.story", "omnia.solve", "omnia.llm", "omnia.ledger", "omnia.lab", "omnia.lab.tom")
 OMNIA = [sys.executable, "-m", "omnia"]
 
 

@@ -230,7 +230,10 @@ def _commits(steps: Sequence[Step]) -> Iterator[tuple[Step, list[Part]]]:
     for step in steps:
         parts = step.in_order()
         is_lone_holding = (
-            len(parts) == 1 and isinstance(parts[0].model, writes.Holding) and not parts[0].model.summarises
+            len(parts) == 1
+            and isinstance(parts[0].model, writes.Holding)
+            and not parts[0].model.summarises
+            and step.write is None
         )
         if first and (not is_lone_holding or step.tick != first.tick or len(holdings) == _MOST_IN_A_COMMIT):
             yield first, holdings

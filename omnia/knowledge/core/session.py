@@ -120,7 +120,7 @@ class Session:
     def stamp(self) -> object:
         """It differs after any write, undo or rollback, by any program."""
         version = self.store.version
-        return self.store.rollbacks, version.branch, version.declared, version.next_order
+        return self.store.rollbacks, version.branch, version.declared, version.next_order, version.last_tick
 
     @property
     def guises(self) -> list[Row]:

@@ -160,12 +160,8 @@ def _take(session: Session, each: Scene | Ending, tick: int, perform: Perform) -
             except OmniaError as error:
                 raise OmniaError(error.code, f"requests[{n}]: " * (len(requests) > 1) + error.message) from None
         store.append([(plot.node_of(each), O.played if isinstance(each, Scene) else O.reached, tick)])
-        # Another program that has the file open tells by the order that something was written.
-        store.version.take_orders()
-    state = waiting.of(session)
     # Only a goal that reads the graph can tell.
-    state.hear([Topic(O.played)])
-    state.pause(session)
+    waiting.of(session).hear([Topic(O.played)])
     return written
 
 

@@ -59,7 +59,7 @@ def answers(
     found: dict[Name, dict[Claim, bool]] = {}
     # In the order of his words, so that a cover story does not stand apart.
     sentences = his.reader.render([wording.sentence(his.session, claim) for _, claim in about])
-    for _, (topic, claim) in sorted(zip(sentences, about, strict=True), key=lambda each: each[0]):
+    for _, (topic, claim) in sorted(zip(sentences, about, strict=True), key=lambda each: each[0].casefold()):
         if claim in is_lie and len(found.setdefault(topic, {})) < _MOST_IN_AN_ANSWER:
             found[topic][claim] = is_lie[claim]
     return found
