@@ -40,7 +40,7 @@ def _lines(solution: "Solution") -> Iterator[str]:
     elif solution.exhaustive:
         yield f"There is no way. Everything was searched: {states}."
     else:
-        yield f"No way was found among {states}, but not everything was searched. --max-states sets the limit."
+        yield f"No way was found among {states}, but not everything was searched. Try a higher --max-states."
     if not solution.found:
         yield "\nShe got furthest by:" if solution.nearest else "\nShe got no further than the start."
     yield from (f"{n:>4}. {move.text}" for n, move in enumerate(solution.moves or solution.nearest, 1))
@@ -53,7 +53,12 @@ def _lines(solution: "Solution") -> Iterator[str]:
 @click.option("--play", "player", required=True, metavar="AGENT", help="Whose moves.")
 @click.option("--ending", metavar="ID", help="The ending to reach.  [default: any that is not lost]")
 @click.option("--without", multiple=True, metavar="THING", help="Leave out every move on it. May be repeated.")
-@click.option("--max-states", type=click.IntRange(min=1), metavar="N", help="Give up after so many.  [default: 2000]")
+@click.option(
+    "--max-states",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Give up after so many.  [default: 2000, or sooner if talk leads nowhere]",
+)
 @options.engine
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with moves that `Game.move` takes.")
 def solve(path: str, as_json: bool, **settings: Any) -> None:

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import time
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 
@@ -16,6 +17,8 @@ from omnia.story.turn import offstage
 from omnia.values import Name
 
 _MOST_WAITS = 1000
+# Where talk matters there is seldom an end to the states, so it gives up after so many seconds with no gain.
+PATIENCE = 30
 
 
 @dataclass(eq=False)
@@ -59,6 +62,7 @@ class Search:
         # Who gossips to whom goes by the number of the turn, which is no part of a state.
         self.has_gossip = False
         self.nearest: Node | None = None
+        self._last_gain = time.thread_time()
         # Where she was at the end of each path.
         self.spaces: dict[Path, Name | None] = {}
 
@@ -66,7 +70,7 @@ class Search:
     def states(self) -> int:
         return len(self._seen)
 
-    def run(self, most: int, progress: Progress) -> Path | None:
+    def run(self, most: int, progress: Progress, *, is_patient: bool) -> Path | None:
         rehearsal = self._rehearsal
         rehearsal.go_to(())
         self._meet(None, None)
@@ -75,7 +79,8 @@ class Search:
                 self._push(self._sooner.pop())
             if not self._frontier:
                 return None
-            if self.states >= most:
+            is_stuck = self._states.has_talk and time.thread_time() > self._last_gain + PATIENCE
+            if self.states >= most or (is_stuck and not is_patient):
                 self.is_cut_short = True
                 return None
             self._try(heapq.heappop(self._frontier)[1])
@@ -126,7 +131,7 @@ class Search:
         if self._wider and space and not self.is_narrow:
             self.is_narrow = not set(self._wider.here()) <= set(node.untried)
         if rehearsal.ending is None and (self.nearest is None or len(state.gains) > len(self.nearest.state.gains)):
-            self.nearest = node
+            self.nearest, self._last_gain = node, time.thread_time()
         if earliest is None:
             self._push(node)
         elif node.untried:

@@ -20,14 +20,14 @@ from omnia.story import saves
 from omnia.story.results import Move
 from omnia.world import session_of
 
-MOST_STATES = 2000
+_MOST_STATES = 2000
 
 
 class _Request(Shape):
     player: Id
     ending: Id | None = None
     without: list[Id] = Field(default_factory=list)
-    max_states: Annotated[int, Field(strict=True, ge=1)] = MOST_STATES
+    max_states: Annotated[int, Field(strict=True, ge=1)] | None = None
 
 
 def solve(
@@ -71,11 +71,12 @@ def _solved(session: Session, request: _Request, targets: Collection[str], progr
     without = {session.catalog.require(id_, "the thing", ENTITY).name for id_ in request.without}
     rehearsal = Rehearsal(session, player, without)
     likely, whole = (Stakes(session, player, targets, rehearsal.cues, in_full=each) for each in (False, True))
+    most, is_patient = request.max_states or _MOST_STATES, request.max_states is not None
     search = first = Search(rehearsal, likely, targets, whole)
-    path, states = first.run(request.max_states, progress), first.states
+    path, states = first.run(most, progress, is_patient=is_patient), first.states
     if path is None and first.is_narrow and not first.is_cut_short:
         search = Search(rehearsal, whole, targets, None)
-        path = search.run(request.max_states - states, lambda met, turns: progress(first.states + met, turns))
+        path = search.run(most - states, lambda met, turns: progress(first.states + met, turns), is_patient=is_patient)
         states += search.states
     if path is not None:
         spaces = first.spaces | search.spaces

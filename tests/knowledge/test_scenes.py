@@ -97,6 +97,14 @@ def test_a_step_that_needs_a_scene_waits_for_it(tmp_path):
         assert "after row" in world.why(scene="tale").proof.children[0].text
 
 
+def test_why_gives_each_condition_that_is_not_met(tmp_path):
+    when = r"o:happened(:hunch), o:happened(:spree), not o:holds(:ada, ( _ :is-sly )), named(\"a b\"), now(T), T > 99"
+    more = f': o:rules "named(1)." . :end a o:Ending ; rdfs:label "End" ; o:when "{when}" .'
+    with World.open(source(tmp_path, STORY + more)) as world:
+        (goal,) = world.why(ending="end").proof.children
+        assert sum(not each.holds for each in goal.children) == 3
+
+
 @pytest.mark.parametrize("suffix", [".ttl", ".jsonl"])
 def test_an_export_keeps_what_was_played_and_what_is_waiting(tmp_path, suffix):
     def rebuilt(world, name):

@@ -1,9 +1,14 @@
 """What a scene or an ending is still waiting for, or when it came."""
 
+from omnia.author.query import datalog
 from omnia.author.why.case import Case
+from omnia.author.why.conditions import Conditions
 from omnia.author.why.goals import explain_goal
 from omnia.author.why.records import explain_record
 from omnia.author.why.replies import Step
+from omnia.datalog.engine import GOAL
+from omnia.datalog.program import own
+from omnia.datalog.syntax import Atom, Not, variables
 from omnia.knowledge.core.catalog import RECORD
 from omnia.knowledge.requests.declarations import Ending, Scene
 from omnia.knowledge.scenes import plot
@@ -22,7 +27,7 @@ def explain_scene(case: Case, id_: str) -> tuple[str, Step]:
     waits += (
         case.step(False, f"it comes after {each}, which has not happened") for each in _lacks(case, scene, played)
     )
-    goal = explain_goal(case, scene.when, None)[1]
+    goal = _goal(case, scene.when)
     if too_late:
         return "too-late", _step(case, scene, False, "can no longer be played", [*too_late, goal])
     if waits or not goal.holds:
@@ -33,7 +38,7 @@ def explain_scene(case: Case, id_: str) -> tuple[str, Step]:
 
 def explain_ending(case: Case, id_: str) -> tuple[str, Step]:
     ending, reached = plot.of(case.session).ending(id_), plot.reached(case.session)
-    goal = explain_goal(case, ending.when, None)[1]
+    goal = _goal(case, ending.when)
     if reached and reached[0].id == id_ and reached[1] <= case.tick:
         return "reached", _step(case, ending, True, f"was reached at tick {reached[1]}", [goal] * goal.holds)
     if too_late := _ended(case):
@@ -41,6 +46,24 @@ def explain_ending(case: Case, id_: str) -> tuple[str, Step]:
     if goal.holds:
         return "due", _step(case, ending, False, "is due, and is tried at the next write", [goal])
     return "waiting", _step(case, ending, False, "is waiting", [goal])
+
+
+def _goal(case: Case, text: str) -> Step:
+    """A proof stops at the first condition that fails. Any other that fails by itself follows."""
+    whole = explain_goal(case, text, None)[1]
+    if whole.holds:
+        return whole
+    _, program, made = datalog.goal_program(case.session, text, None)
+    (goal,), conditions = program.rules[own(GOAL)], Conditions(case.session, made)
+    alone = (
+        each
+        for each in goal.body[1:]
+        if isinstance(each, Atom | Not) and all(var.is_wildcard for var in variables(each))
+    )
+    steps, told = list(whole.children), {each.text for each in whole.children}
+    for proof in (explain_goal(case, conditions.text(each), None)[1] for each in alone):
+        steps += (each for each in proof.children if not proof.holds and each.text not in told)
+    return whole.model_copy(update={"children": steps})
 
 
 def _step(case: Case, each: Scene | Ending, holds: bool, text: str, children: list[Step]) -> Step:

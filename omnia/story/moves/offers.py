@@ -87,7 +87,12 @@ class Offers:
         texts = self.reader.render([self._words(each, ways) for each in offers])
         worded = sorted(
             zip((" ".join(text.split()) for text in texts), offers, strict=True),
-            key=lambda pair: ((*VERBS, pair[1].verb).index(pair[1].verb), pair[0].casefold(), repr(pair[1])),
+            key=lambda pair: (
+                (*VERBS, pair[1].verb).index(pair[1].verb),
+                pair[1].seconds or 0,
+                pair[0].casefold(),
+                repr(pair[1]),
+            ),
         )
         seen, listed = Counter[str](), []
         for text, offer in worded:
