@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from omnia.errors import OmniaError
 
 if TYPE_CHECKING:
-    from omnia.story import Game, ask
+    from omnia.story import Game, ask, say, vet
     from omnia.world import World
 
-__all__ = ["Game", "OmniaError", "World", "ask"]
+__all__ = ["Game", "OmniaError", "World", "ask", "say", "vet"]
 
 # Imported on first use, so that `omnia --help` loads no heavy library.
-_HOMES = {"World": "omnia.world", "Game": "omnia.story", "ask": "omnia.story"}
+_HOMES = {"World": "omnia.world", **dict.fromkeys(("Game", "ask", "say", "vet"), "omnia.story")}
 
 if not TYPE_CHECKING:
 

@@ -20,6 +20,7 @@ from omnia.cli import (
     solve,
     source,
     studio,
+    vet,
     why,
     world_files,
 )
@@ -71,6 +72,6 @@ def main() -> None:
 
 
 _OF_WORLDS = (demo, call, read, inquiries, why, source, importing, world_files)
-for module in (*_OF_WORLDS, play, solve, ledger, serve, studio, lab):
+for module in (*_OF_WORLDS, play, vet, solve, ledger, serve, studio, lab):
     for command in module.COMMANDS:
         main.add_command(command)

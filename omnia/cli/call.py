@@ -1,7 +1,7 @@
 """`omnia call`: JSON lines in, JSON lines out."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -13,6 +13,8 @@ from omnia.values import MOST_BYTES
 
 if TYPE_CHECKING:
     from omnia import World
+
+Answer = Callable[[Any], dict[str, Any]]
 
 
 @click.command()
@@ -34,8 +36,12 @@ def call(path: str, create: bool, **settings: Any) -> None:
             raise
         # Another process has just made it.
         world = options.opened(path, **settings)
-    for line in _lines(sys.stdin.buffer):
-        output.json_line(reply_to(world, line))
+    answer_lines(sys.stdin.buffer, world.call)
+
+
+def answer_lines(stream: BinaryIO, answer: Answer) -> None:
+    for line in _lines(stream):
+        output.json_line(_reply(answer, line))
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:
@@ -50,6 +56,10 @@ def _lines(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def reply_to(world: "World", line: bytes) -> dict[str, Any]:
+    return _reply(world.call, line)
+
+
+def _reply(answer: Answer, line: bytes) -> dict[str, Any]:
     from pydantic_core import from_json
 
     if len(line) > MOST_BYTES:
@@ -60,7 +70,10 @@ def reply_to(world: "World", line: bytes) -> dict[str, Any]:
         if "recursion limit" in str(error):
             return OmniaError("too-large", "the request is nested too deeply. Flatten it.").to_reply()
         return OmniaError("invalid", f"the line is not JSON: {error}. Send one UTF-8 JSON object a line.").to_reply()
-    return world.call(request)
+    try:
+        return answer(request)
+    except OmniaError as error:
+        return error.to_reply()
 
 
 COMMANDS = (call,)

@@ -33,7 +33,10 @@ max_seconds = click.option(
 OPENING_OPTIONS = ("engine", "max_rows", "max_rounds", "max_seconds")
 force = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 max_calls = click.option("--max-calls", type=click.IntRange(min=1), help="The most calls to models in one turn.")
-MODEL_OPTIONS = ("provider", "model", "base_url", "seed", "config")
+extractor = click.option(
+    "--extractor", metavar="KIND", help="What reads lines: local, local:NAME, local:FOLDER or model.  [default: model]"
+)
+MODEL_OPTIONS = ("provider", "model", "base_url", "seed", "config", "extractor")
 
 
 def opening(command: F) -> F:

@@ -19,6 +19,7 @@ budget = click.option("--budget", type=options.NATURAL, help="The most that a vi
 @click.option("--show", multiple=True, metavar="THING", help="Evidence that the asker shows her. May be repeated.")
 @budget
 @options.models
+@options.extractor
 @options.engine
 @click.option("--json", "as_json", is_flag=True, help="Print each line with its claims and verdicts.")
 def ask(path: str, question: str, engine: str, as_json: bool, **settings: Any) -> None:
@@ -31,19 +32,29 @@ def ask(path: str, question: str, engine: str, as_json: bool, **settings: Any) -
     from omnia.formats import open_world
     from omnia.formats.text_files import is_source
     from omnia.llm import Models
+    from omnia.text import sentences
 
     models = Models(**{name: settings.pop(name) for name in options.MODEL_OPTIONS})
     world = options.opened(path, engine=engine)
     mock_notice.of_story(models, ("actor", "extractor"))
-    answer = story.ask(world, question, provider=models, **settings)
+    shown: list[str] = []
+
+    def show(sentence: str) -> None:
+        before = sentences.joined(shown)
+        shown.append(sentence)
+        click.echo(output.printable(sentences.joined(shown)[len(before) :]), nl=False)
+
+    try:
+        answer = story.ask(world, question, provider=models, on_sentence=None if as_json else show, **settings)
+    finally:
+        if shown:
+            output.say()
     if settings["from_"] is not None and is_source(open_world.located(path)[0]):
         click.echo(
             "A source is never changed, so this is not kept. To keep it, ask a world file (omnia build).", err=True
         )
     if as_json:
         output.json_reply(answer)
-    else:
-        output.say(answer.text)
 
 
 @click.command()
@@ -57,6 +68,7 @@ def ask(path: str, question: str, engine: str, as_json: bool, **settings: Any) -
 @options.max_calls
 @click.option("--keep-unheld", is_flag=True, default=None, help="Check lines, and cut none.")
 @options.models
+@options.extractor
 @options.engine
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each turn.")
 def play(

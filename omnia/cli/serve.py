@@ -19,6 +19,7 @@ _HOST = re.compile(r"[\w.-]+|\[?[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*\]?", re.IGNORECA
 def _of_a_service(command: options.F) -> options.F:
     for option in (
         options.opening,
+        options.extractor,
         options.models,
         click.option("--keep-unheld", is_flag=True, default=None, help="In turns, check lines and cut none."),
         options.max_calls,
@@ -53,6 +54,8 @@ def _service(path: str, *, holder: str | None, player: str | None, read_only: bo
         )
     if not read_only:
         mock_notice.of_story(models)
+    elif holder is None:
+        mock_notice.of_roles(models.describe, ["extractor"])
     return service
 
 

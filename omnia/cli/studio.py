@@ -13,6 +13,7 @@ from omnia.extras import needing
 @click.option("--port", type=click.IntRange(0, 65535), default=8410, show_default=True, help="0 takes any free one.")
 @options.max_seconds
 @options.models
+@options.extractor
 def studio(source: str, port: int, max_seconds: float | None, **models: Any) -> None:
     """Build, see and play a source in the browser, on this machine only.
 

@@ -25,6 +25,7 @@ class _Vocabulary:
 O = _Vocabulary()  # noqa: E741 - as in Turtle and the rules
 TYPE, FIRST, REST, NIL = (Name(PREFIXES["rdf"] + local) for local in ("type", "first", "rest", "nil"))
 LABEL, SUBCLASS_OF = (Name(PREFIXES["rdfs"] + local) for local in ("label", "subClassOf"))
+DOMAIN, RANGE = (Name(PREFIXES["rdfs"] + local) for local in ("domain", "range"))
 
 
 @functools.cache

@@ -14,6 +14,8 @@ from omnia.llm.address import Address
 from omnia.llm.templates import fault_in
 
 ROLES = ("actor", "decoder", "extractor", "architect", "summariser", "appraiser", "planner", "estimator", "reviewer")
+# The entailment model, which can play the extractor alone.
+LOCAL = "local"
 GEMINI_MODEL = "gemini-4-hydrogen"
 _OF_ONE_PROVIDER = ("model", "base_url", "key_env")
 _LARGEST_FILE = 2**20
@@ -54,6 +56,8 @@ class Service(BaseModel):
     @field_validator("provider")
     @classmethod
     def _known_provider(cls, name: str) -> str:
+        if name.strip().lower() == LOCAL and LOCAL not in cls.providers:
+            raise ValueError("local is the extractor's alone (--extractor local). For a local server, give --base-url")
         return _known(name.strip().lower(), cls.providers, "provider")
 
     @field_validator("base_url")
@@ -91,9 +95,12 @@ class Settings(Service):
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     max_tokens: Annotated[int, Field(ge=1, le=10**6)] | None = None
     seed: Annotated[int, Field(ge=0)] | None = None
+    stream: bool | None = None
 
 
 class Role(Settings):
+    providers: ClassVar[tuple[str, ...]] = (*Service.providers, LOCAL)
+
     template: str | None = None
     template_file: str | None = None
 
@@ -121,6 +128,25 @@ class Config(Settings):
             raise ValueError("should hold a table for each role, such as [roles.actor]")
         return {_known(str(name).lower(), ROLES, "role"): role for name, role in roles.items()}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _extractor_in_short(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping) or not isinstance(roles := data.get("roles", {}), Mapping):
+            return data
+        rest = {name: value for name, value in data.items() if name != "extractor"}
+        if data.get("extractor") is None:
+            return rest
+        if "extractor" in roles:
+            raise ValueError("the config has both extractor and [roles.extractor]. Keep one")
+        return rest | {"roles": {**roles, "extractor": _extractor_named(data["extractor"])}}
+
+    @model_validator(mode="after")
+    def _local_only_reads(self) -> Self:
+        for name, role in self.roles.items():
+            if role.provider == LOCAL and name != "extractor":
+                raise ValueError(f"the provider local plays only the extractor. For a local {name}, give its base_url")
+        return self
+
     @field_validator("embeddings", mode="before")
     @classmethod
     def _in_short(cls, spec: Any) -> Any:
@@ -136,6 +162,9 @@ class Config(Settings):
 
     def under(self, options: "Config") -> "Config":
         """The config with options in place of its defaults."""
+        if options.roles:
+            roles = {name: role for name, role in (self.roles | options.roles).items() if role.given()}
+            return self.model_copy(update={"roles": roles}).under(options.model_copy(update={"roles": {}}))
         former, merged = self.implied(), options.over(self).implied()
         if former.provider in (None, merged.provider):
             return merged
@@ -157,9 +186,20 @@ class Config(Settings):
 
     def role(self, name: str) -> Role:
         own = self.roles.get(name, Role()).implied()
+        if own.provider == LOCAL:
+            return own
         # The default key is for the default server.
         elsewhere = own.base_url not in (None, self.base_url)
         return own.over(self.model_copy(update={"key_env": None}) if elsewhere else self)
+
+
+def _extractor_named(spec: object) -> dict[str, Any]:
+    kind, _, model = str(spec).strip().partition(":")
+    if kind.lower() == LOCAL:
+        return {"provider": LOCAL, "model": model.strip() or None}
+    if str(spec).strip().lower() != "model":
+        raise ValueError("the extractor is local, local:NAME, local:FOLDER, or model for the language model")
+    return {}
 
 
 def embeddings_named(spec: str) -> dict[str, Any]:

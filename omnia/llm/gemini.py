@@ -12,6 +12,7 @@ from omnia.llm.credentials import key_from
 from omnia.llm.faults import Fault
 from omnia.llm.model import Completion, Request
 from omnia.llm.schemas import portable
+from omnia.llm.streams import GeminiChunks, Stream
 from omnia.llm.transport import Connection
 
 _URL = "https://generativelanguage.googleapis.com"
@@ -29,9 +30,9 @@ class _Api:
         self._headers = {"x-goog-api-key": key or ""}
         self._root = address.url if re.search(r"(?<!/)/v1(alpha|beta)?$", address.url) else f"{address.url}/v1"
 
-    def post(self, method: str, body: dict[str, Any]) -> dict[str, Any]:
+    def post(self, method: str, body: dict[str, Any], stream: Stream | None = None) -> dict[str, Any]:
         return self.connection.post(
-            f"{self._root}/{quote(reply_parsing.fit(self.model))}:{method}", self._headers, body
+            f"{self._root}/{quote(reply_parsing.fit(self.model))}:{method}", self._headers, body, stream
         )
 
 
@@ -44,8 +45,10 @@ class Gemini:
     def complete(self, request: Request) -> Completion:
         # Bounds on arrays multiply the states of Gemini's grammar, until it refuses the schema.
         schema = None if request.schema is None else portable(request.schema, without=("minItems", "maxItems"))
+        stream = (GeminiChunks, request.on_text) if request.on_text else None
+        method = "streamGenerateContent?alt=sse" if stream else "generateContent"
         try:
-            answer = self._api.post("generateContent", self._body(request, schema))
+            answer = self._api.post(method, self._body(request, schema), stream)
         except Fault as fault:
             # It need not say that the schema is what it refuses. The prompt describes the JSON too.
             if fault.status != 400 or schema is None:

@@ -24,6 +24,8 @@ class Request:
     seed: int = 0
     # What the template was filled with. All of it is in the messages too.
     fields: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    # A model that streams calls it with all of its reply so far, each time that grows.
+    on_text: Callable[[str], None] | None = field(default=None, compare=False, repr=False)
 
     @property
     def prompt(self) -> str:

@@ -14,6 +14,7 @@ from omnia.llm.faults import BAD_SAMPLE, Fault
 from omnia.llm.model import Completion, ModelError, Request
 from omnia.llm.reasoning import without_reasoning
 from omnia.llm.schemas import portable
+from omnia.llm.streams import ChatChunks, Stream
 from omnia.llm.transport import Connection
 
 _URL = "https://api.openai.com/v1"
@@ -23,6 +24,8 @@ _FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "compl
 _OPTIONAL = (
     ("response_format", rf"response.format|schema|grammar|structured.output|{BAD_SAMPLE}"),
     ("max_tokens", r"(?:unsupported|not supported).*max_completion_tokens"),
+    ("stream_options", r"stream.options|include.usage"),
+    ("stream", r"\bstream"),
     ("temperature", r"\btemperature\b"),
     ("seed", r"\bseed\b"),
     ("room", r"max\w*.tokens|context|too (?:large|long)"),
@@ -45,8 +48,8 @@ class _Api:
         if self._root == address.url and not re.search(r"/v\d", urlsplit(address.url).path):
             self._root += "/v1"
 
-    def post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
-        return self.connection.post(f"{self._root}/{path}", self._headers, body)
+    def post(self, path: str, body: dict[str, Any], stream: Stream | None = None) -> dict[str, Any]:
+        return self.connection.post(f"{self._root}/{path}", self._headers, body, stream)
 
 
 class OpenAI:
@@ -65,7 +68,8 @@ class OpenAI:
             has_room = can_grow and (self._may_think or "max_tokens" in refused)
             body = self._body(request, refused, has_room)
             try:
-                answer = self._api.post("chat/completions", body)
+                stream = (ChatChunks, request.on_text) if request.on_text and "stream" in body else None
+                answer = self._api.post("chat/completions", body, stream)
             except Fault as fault:
                 field = _blamed(fault, [*body, *["room"] * has_room])
                 if field is None:
@@ -94,6 +98,8 @@ class OpenAI:
             # Unseeded games should differ from one another.
             "seed": None if self._settings.seed is None else request.seed,
         }
+        if request.on_text is not None and "stream" not in refused:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
         if request.schema is not None:
             # OpenAI's "strict" would refuse every schema that has an optional property.
             named = {"name": "reply", "schema": portable(request.schema)}

@@ -6,16 +6,18 @@ import hashlib
 import json
 import logging
 import os
+import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from omnia.errors import OmniaError, brief
-from omnia.llm import reply_parsing, schemas
-from omnia.llm.config import GEMINI_MODEL, ROLES, Config, Role, Settings, checked, read_config
+from omnia.llm import entailment, reply_parsing, schemas
+from omnia.llm.config import GEMINI_MODEL, LOCAL, ROLES, Config, Role, Settings, checked, read_config
 from omnia.llm.embedding import Embedder, embedder_of
 from omnia.llm.model import Completion, Message, Middleware, Model, ModelError, Request, Send
+from omnia.llm.reasoning import without_reasoning
 from omnia.llm.templates import messages_of, used_by
 
 T = TypeVar("T")
@@ -28,6 +30,7 @@ _OTHER = ""
 _PROSE = 1024
 _TYPED = 2048
 _LONGEST_QUOTE = 4000
+_REASONER = re.compile(r"\br1\b|qwq|think|reason", re.IGNORECASE)
 _REPAIR = (
     "That reply cannot be used: {problem}\nSend the whole reply again, mended, as one JSON object and nothing else."
 )
@@ -44,14 +47,15 @@ class Models:
         base_url: str | None = None,
         seed: int | None = None,
         config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+        extractor: str | None = None,
     ) -> None:
         self._own: Model | None = None
         if not (provider is None or isinstance(provider, str)):
             if not callable(getattr(provider, "complete", None)):
                 raise OmniaError("invalid", "provider should be a name, or an object with a method complete(request).")
             self._own, provider = provider, None
-        options = checked(Config, {"provider": provider, "model": model, "base_url": base_url, "seed": seed})
-        self._config = read_config(config).under(options)
+        options = {"provider": provider, "model": model, "base_url": base_url, "seed": seed, "extractor": extractor}
+        self._config = read_config(config).under(checked(Config, options))
         embedding = self._config.embedding()
         self._embedder = None if embedding is None else embedder_of(embedding.given())
         self._roles = {name: self._config.role(name) for name in (*ROLES, _OTHER)}
@@ -60,9 +64,13 @@ class Models:
             if role.provider == "openai" and not (role.model or role.base_url or self._own_for(name)):
                 remedy = "Give --model, or --base-url for a local server."
                 raise OmniaError("invalid", f"the provider openai has no default model for the {name}. {remedy}")
+        reader = self._role("extractor")
+        # Loaded now, so that a missing model stops a game before its first turn.
+        self.entailment = entailment.load(reader.model) if reader.provider == LOCAL else None
         self._middleware: tuple[Middleware, ...] = ()
         # Copies share these.
         self._built: dict[Settings, Model] = {}
+        self._seen_reasoning: set[str] = set()
         self._lock = threading.Lock()
         self._warned = threading.Event()
 
@@ -81,7 +89,7 @@ class Models:
             return type(own).__name__.lower()
         if settings.provider in (None, "mock"):
             return "mock"
-        model = settings.model or (GEMINI_MODEL if settings.provider == "gemini" else None)
+        model = settings.model or {"gemini": GEMINI_MODEL, LOCAL: entailment.MODEL}.get(settings.provider or "")
         server = f" at {settings.public()['base_url']}" if settings.base_url else ""
         return f"{settings.provider}: {model}{server}" if model else f"{settings.provider}{server}"
 
@@ -105,9 +113,23 @@ class Models:
     def template(self, role: str, default: str) -> str:
         return self._role(role).template or default
 
-    def prose(self, role: str, template: str, fields: Mapping[str, str], *, salt: str = "") -> str:
-        request = self._request(role, template, fields, None, salt)
-        return reply_parsing.usable(self._send(request).text, role)
+    def prose(
+        self,
+        role: str,
+        template: str,
+        fields: Mapping[str, str],
+        *,
+        salt: str = "",
+        on_text: Callable[[str], None] | None = None,
+    ) -> str:
+        """`on_text` is given the reply as it grows, unless the model may reason in it with no opening tag."""
+        request, settings = self._request(role, template, fields, None, salt), self._role(role)
+        may_reason = role in self._seen_reasoning or _REASONER.search(settings.model or "")
+        streams = not may_reason if settings.stream is None else settings.stream
+        reply = self._send(replace(request, on_text=on_text if streams else None)).text
+        if without_reasoning(start := reply[: reply_parsing.LONGEST_REPLY]) != start:
+            self._seen_reasoning.add(role)
+        return reply_parsing.usable(reply, role)
 
     def typed(
         self,

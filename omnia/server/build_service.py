@@ -9,10 +9,11 @@ from omnia.llm import Models
 from omnia.server.chat import front_end_lore
 from omnia.server.holder_scope import bound
 from omnia.server.play_routes import Turns
-from omnia.server.service import Service, call_of, ops
-from omnia.story import ask_character, clock, saves
+from omnia.server.service import Call, Listener, Service, call_of, ops
+from omnia.story import ask_character, clock, saves, vet_speech
 from omnia.story.ask_character import Question
-from omnia.story.results import Answer
+from omnia.story.results import Answer, Vetted
+from omnia.story.vet_speech import Words
 from omnia.story.view import viewpoint
 from omnia.values import Name
 from omnia.world import World, session_of
@@ -48,14 +49,28 @@ def offer(world: World, models: Models, *, holder: str | None = None, read_only:
         # One who cannot be played is refused now, and not at her first turn.
         turns.game()
 
-    def ask(request: Question) -> Answer:
-        """Have a model answer as a character, and cut whatever she cannot say. Only `text` is for a player's eyes."""
+    def answer(request: Question, listener: Listener | None) -> Answer:
         if budget is not None and "budget" not in request.model_fields_set:
             request = request.model_copy(update={"budget": budget})
-        return ask_character.answer(session, models, request)
+        return ask_character.answer(session, models, request, listener)
 
-    def chat(request: Question) -> Answer:
-        return ask(front_end_lore.screened(session, request, is_bound=holder is not None))
+    def ask(request: Question) -> Answer:
+        """Have a model answer as a character, and cut whatever she cannot say. Only `text` is for a player's eyes."""
+        return answer(request, None)
+
+    def voice(listener: Listener | None) -> Call:
+        def chat(request: Question) -> Answer:
+            return answer(front_end_lore.screened(session, request, is_bound=holder is not None), listener)
+
+        return call_of(chat, writes=True)
+
+    def vet(request: Words) -> Vetted:
+        """Cut from a speech whatever the holder could not say. Only `text` is for a player's eyes."""
+        return vet_speech.vetted(session, models, request)
+
+    def say(request: Words) -> Answer:
+        """Write a speech as an event, so that those who hear it gain its claims. Nothing is cut."""
+        return vet_speech.said(session, models, request)
 
     def characters() -> dict[str, str]:
         with session.reading():
@@ -67,7 +82,8 @@ def offer(world: World, models: Models, *, holder: str | None = None, read_only:
 
     # Even with no asker, a world file keeps the calls to models.
     calls = {**ops(world), "ask": call_of(ask, writes=True), **turns.calls()}
-    service = Service(calls, characters, call_of(chat, writes=True))
+    calls |= {"vet": call_of(vet, writes=False), "say": call_of(say, writes=True)}
+    service = Service(calls, characters, voice)
     if holder is not None:
         service = bound(service, holder, now)
     if read_only:

@@ -5,9 +5,9 @@ named here. A refusal depends on the request and the present tick alone, or has 
 """
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal
 
 from pydantic import create_model
@@ -16,7 +16,7 @@ from omnia.errors import Code, OmniaError
 from omnia.knowledge.requests.base import Id, Natural, Shape, Text, field_names, validated
 from omnia.knowledge.requests.replies import Reply
 from omnia.server.play_routes import Shown
-from omnia.server.service import Call, Fields, Forbidden, Harmless, Service
+from omnia.server.service import Call, Fields, Forbidden, Harmless, Listener, Service
 from omnia.story.ask_character import checked_text
 
 _log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class HerMoves(Reply):
 
 
 # Each call that she may make, with the fields that she may send besides her own `holder`, and the reply that she gets.
-_ALLOWED: dict[str, tuple[Collection[str], type[Reply]]] = {
+_ALLOWED: dict[str, tuple[tuple[str, ...], type[Reply]]] = {
     "context": (("op", "tick", "text", "budget", "exclude"), HerPrompt),
     "search": (("op", "tick", "text", "limit"), Memories),
     "view": ((), Scene),
@@ -85,16 +85,20 @@ _OTHERWISE = "that cannot be done now. The server's log says why."
 def bound(service: Service, holder: str, now: Callable[[], int]) -> Service:
     """The service's player must be the holder."""
 
-    def narrowed(call: Call, allowed: Collection[str], reply: type[Reply]) -> Call:
+    def narrowed(call: Call, allowed: tuple[str, ...], reply: type[Reply]) -> Call:
         request = _with_only(call.request, allowed)
         return replace(call, request=request, reply=reply, run=partial(_run, call, request, reply, holder, now))
 
     calls = {name: narrowed(service.calls[name], *allowed) for name, allowed in _ALLOWED.items()}
-    voice = narrowed(service.voice, _IN_CHAT, Words)
+
+    def voice(listener: Listener | None) -> Call:
+        return narrowed(service.voice(listener), _IN_CHAT, Words)
+
     return Service(calls, lambda: {holder: service.characters().get(holder, holder)}, voice, is_bound=True)
 
 
-def _with_only(request: type[Shape], allowed: Collection[str]) -> type[Shape]:
+@cache
+def _with_only(request: type[Shape], allowed: tuple[str, ...]) -> type[Shape]:
     fields: dict[str, Any] = {name: (each.annotation, each) for name, each in request.model_fields.items()}
     fields |= {"holder": (Id | None, None), "tick": (Natural | None, None), "move": (HerMove | Text | None, None)}
     fields = {name: fields[name] for name in (*allowed, "holder")}

@@ -15,6 +15,7 @@ from omnia.knowledge.requests.base import Shape, validated
 from omnia.world import World
 
 Fields = dict[str, Any]
+Listener = Callable[[str], object]
 
 
 class Harmless(OmniaError):
@@ -43,9 +44,9 @@ class Service:
     """All that HTTP, chat and MCP can reach. None of them sees the world itself."""
 
     calls: Mapping[str, Call]
-    # The labels, by id, of those whom chat may voice, and the `ask` by which it does.
+    # The labels, by id, of those whom chat may voice, and the `ask` by which it does, for a listener to her sentences.
     characters: Callable[[], dict[str, str]]
-    voice: Call
+    voice: Callable[[Listener | None], Call]
     # It is one character's eyes.
     is_bound: bool = False
     is_read_only: bool = False

@@ -3,6 +3,22 @@
 from omnia.knowledge.requests.replies import Reached
 from omnia.story.ask_character import ask
 from omnia.story.game import Game
-from omnia.story.results import Answer, Beat, Call, Claimed, Line, Move, Turn, View
+from omnia.story.results import Answer, Beat, Call, Claimed, Line, Move, Turn, Vetted, View
+from omnia.story.vet_speech import say, vet
 
-__all__ = ["Answer", "Beat", "Call", "Claimed", "Game", "Line", "Move", "Reached", "Turn", "View", "ask"]
+__all__ = [
+    "Answer",
+    "Beat",
+    "Call",
+    "Claimed",
+    "Game",
+    "Line",
+    "Move",
+    "Reached",
+    "Turn",
+    "Vetted",
+    "View",
+    "ask",
+    "say",
+    "vet",
+]

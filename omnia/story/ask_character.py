@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -81,14 +81,21 @@ def ask(
     base_url: str | None = None,
     seed: int | None = None,
     config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    extractor: str | None = None,
+    on_sentence: Callable[[str], object] | None = None,
 ) -> Answer:
-    """Have a character answer, and cut whatever she cannot say."""
+    """Have a character answer, and cut whatever she cannot say. `on_sentence` gets each that stands, once checked."""
     fields = {"tick": tick, "from": from_, "show": show, "history": history, "budget": budget}
     request = validated(Question, {"holder": holder, "question": question, **fields})
-    models = models_of(provider, model=model, base_url=base_url, seed=seed, config=config)
-    with ExitStack() as stack:
-        opened = world if isinstance(world, World) else stack.enter_context(World.open(world))
-        return answer(session_of(opened), models, request)
+    models = models_of(provider, model=model, base_url=base_url, seed=seed, config=config, extractor=extractor)
+    with opened(world) as session:
+        return answer(session, models, request, on_sentence)
+
+
+@contextmanager
+def opened(world: World | str | os.PathLike[str]) -> Iterator[Session]:
+    with nullcontext(world) if isinstance(world, World) else World.open(world) as found:
+        yield session_of(found)
 
 
 def checked_text(text: str, what: str) -> str:
@@ -101,12 +108,14 @@ def checked_text(text: str, what: str) -> str:
     return text.strip()
 
 
-def answer(session: Session, models: Models, request: Question) -> Answer:
+def answer(
+    session: Session, models: Models, request: Question, on_sentence: Callable[[str], object] | None = None
+) -> Answer:
     question = " ".join(checked_text(request.question, "question").split())
     viewpoint.check_budget(request.budget)
     with session.reading() as version:
         point, branch = _viewpoint(session, request, question), version.branch
-        keeps_calls = _is_writable_file(session.store)
+        keeps_calls = is_writable_file(session.store)
     point = viewpoint.with_meaning(session, models, point)
     with session.reading(point.version):
         seen = outlook.look(session, point)
@@ -117,19 +126,22 @@ def answer(session: Session, models: Models, request: Question) -> Answer:
     conversation = "\n".join([*_fitted(_earlier(request.history, who)), *asked])
 
     journal = Journal(session.store if keeps_calls else None, models, seen.viewpoint.version)
-    said = check_lines.Voice(session, journal, seen, question, [asker] if asker else [], cuts=True).answer(conversation)
+    voice = check_lines.Voice(session, journal, seen, question, [asker] if asker else [], cuts=True)
+    said = voice.answer(conversation, on_sentence)
     recorded = []
     if request.from_ is not None:
         with session.writing() as version:
             clock.require_branch(version, branch)
             recorded = _record(session, seen, request.from_, question, said)
             Script(session).answer()
+    if on_sentence is not None and not check_lines.text_of(said):
+        on_sentence(check_lines.SILENCE)
     return Answer(
         text=check_lines.text_of(said) or check_lines.SILENCE, lines=[each.line for each in said], recorded=recorded
     )
 
 
-def _is_writable_file(store: Store) -> bool:
+def is_writable_file(store: Store) -> bool:
     (_, _, file), *_ = store.connection.execute("PRAGMA database_list")
     return bool(file) and os.access(file, os.W_OK) and os.access(Path(file).parent, os.W_OK)
 

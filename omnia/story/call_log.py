@@ -1,12 +1,15 @@
 """The calls to models of one turn or one question. Each is in the save before its reply is used."""
 
 import functools
+import json
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from omnia.graph import log
 from omnia.graph.store import Store
 from omnia.llm import Completion, ModelError, Models, Request
+from omnia.llm.entailment import Entailment
 from omnia.llm.mock import Mock
 from omnia.llm.model import Send
 from omnia.story.results import Call, Turn
@@ -45,9 +48,17 @@ class Journal:
                 found = (entry.data for entry in log.latest(store, "call", _MOST_IN_A_TURN))
                 self._answered = [each for each in found if self._stamp.items() <= each.items() and not each["error"]]
 
-    def prose(self, role: str, template: str, fields: Mapping[str, str], excerpt: Excerpt | None = None) -> str:
+    def prose(
+        self,
+        role: str,
+        template: str,
+        fields: Mapping[str, str],
+        excerpt: Excerpt | None = None,
+        *,
+        on_text: Callable[[str], None] | None = None,
+    ) -> str:
         models, fields, salt = self._prepared(role, template, fields, excerpt, 0)
-        return models.prose(role, template, fields, salt=salt)
+        return models.prose(role, template, fields, salt=salt, on_text=on_text)
 
     def typed(
         self,
@@ -64,6 +75,21 @@ class Journal:
         """`spare` calls are left for the roles that follow."""
         models, fields, salt = self._prepared(role, template, fields, excerpt, spare)
         return models.typed(role, template, fields, shape, check=check, choices=choices, salt=salt)
+
+    @property
+    def entailment(self) -> Entailment | None:
+        """The local reader's model, if that plays the extractor."""
+        return self._models.entailment
+
+    def scores(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """The local reader's log-odds for each sentence and claim. It costs no call, and is logged as one."""
+        found = cast(Entailment, self.entailment).scores(pairs)
+        chances = [round((1 + math.tanh(each / 2)) / 2, 4) for each in found]
+        prompt = "\n".join(json.dumps(each, ensure_ascii=False) for each in pairs)
+        entry = {"role": "extractor", "holder": None, "prompt": prompt, "seed": None, "reply": json.dumps(chances)}
+        usage = {"model": self._models.describe("extractor"), "input_tokens": 0, "output_tokens": 0, "error": None}
+        self._keep({**self._stamp, **entry, **usage})
+        return found
 
     def _prepared(
         self, role: str, template: str, own: Mapping[str, str], excerpt: Excerpt | None, spare: int

@@ -56,6 +56,7 @@ class Game:
         base_url: str | None = None,
         seed: int | None = None,
         config: Config | None = None,
+        extractor: str | None = None,
     ) -> None:
         """Play in a world that is open. What is not given is as the world was last played."""
         self.world = world
@@ -63,7 +64,9 @@ class Game:
         self._lock = threading.RLock()
         self._owns_world = False
         self._actors_view: Callable[[Outlook], str] | None = None
-        self.models = saves.models_for(session, provider, model=model, base_url=base_url, seed=seed, config=config)
+        self.models = saves.models_for(
+            session, provider, model=model, base_url=base_url, seed=seed, config=config, extractor=extractor
+        )
         with session.reading():
             self._saved, self._cues = saves.setup_of(session), saves.cues_of(session)
             given = {"player": player, "budget": budget, "max_calls": max_calls, "keep_unheld": keep_unheld}
@@ -82,7 +85,7 @@ class Game:
         **settings: Any,
     ) -> Self:
         """Begin a scenario, in a new file or in memory. The settings are those of `Game`."""
-        options = {name: settings.pop(name, None) for name in ("model", "base_url", "seed", "config")}
+        options = {name: settings.pop(name, None) for name in ("model", "base_url", "seed", "config", "extractor")}
         models = models_of(settings.pop("provider", None), **options)
         setup = validated(Setup, {**settings, "models": models.for_a_save()})
         return cls._owning(saves.new_world(scenario, save, setup, engine, replace), provider=models, **settings)

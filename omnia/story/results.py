@@ -19,12 +19,19 @@ class Line(Reply):
     claims: list[Claimed] = Field(default_factory=list)
     # Its claims about another time than now that could not be dated. Nobody gains them.
     undated: list[list[Any]] = Field(default_factory=list)
+    # From `vet`: what it names that she has no name for.
+    unknown_names: list[str] = Field(default_factory=list, exclude_if=lambda names: not names)
+
+
+class Vetted(Reply):
+    text: str
+    lines: list[Line]
 
 
 class Answer(Reply):
     text: str
     lines: list[Line]
-    # The ids of the tellings that the asker now holds.
+    # The ids of the tellings that the asker now holds or, from `say`, of the event.
     recorded: list[str] = Field(default_factory=list)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from omnia.datalog.engine import Limits
-from omnia.errors import OmniaError
+from omnia.errors import OmniaError, brief
 from omnia.formats import open_world
 from omnia.formats.ledger import file
 from omnia.formats.open_world import StrPath
@@ -25,6 +25,7 @@ from omnia.knowledge.requests.writes import Commit
 from omnia.knowledge.write import transaction
 from omnia.llm import Model, Models
 from omnia.llm.address import Address
+from omnia.llm.config import LOCAL
 from omnia.llm.router import models_of
 from omnia.story import clock, rules
 from omnia.story.turn import script
@@ -61,6 +62,12 @@ def models_for(session: Session, provider: str | Model | Models | None, **option
     if options.get("config") is None and not isinstance(provider, Models):
         with session.reading():
             options["config"] = _config_of(setup_of(session), is_overridden=bool(provider or options.get("base_url")))
+        reader = (options["config"] or {}).get("roles", {}).get("extractor", {})
+        if reader.get("provider") == LOCAL and "model" in reader and options.get("extractor") is None:
+            problem = f"this save's lines were read by {brief(str(reader['model']))}"
+            raise OmniaError(
+                "invalid", f"{problem}. A save may not choose what is loaded, so give --extractor local:NAME."
+            )
     return models_of(provider, **options)
 
 

@@ -37,7 +37,7 @@ def forms(verbs: str) -> str:
         stem = verb.removesuffix("e")
         stems = {stem, stem + stem[-1]}
         past = {_PAST[verb]} if verb in _PAST else {re.sub(r"(?<=[^aeiou])y\Z", "i", each) + "ed" for each in stems}
-        found |= {verb, _inflected(verb), *past, *(f"{each}ing" for each in stems)}
+        found |= {verb, inflected(verb), *past, *(f"{each}ing" for each in stems)}
     return f"(?:{'|'.join(sorted(found))})"
 
 
@@ -67,14 +67,14 @@ def in_third_person(action: str, prose: str = "") -> str:
         return action
     verb = match[3].lower()
     if match[1] or re.fullmatch(COMMON, verb) or re.search(rf"\bI (?:\w+ly )?{verb}\b", prose):
-        verb = _inflected(verb)
-    elif not verb.endswith("s") or not re.fullmatch(COMMON, _plain(verb)):
+        verb = inflected(verb)
+    elif not verb.endswith("s") or not re.fullmatch(COMMON, plain(verb)):
         return action
     rest = re.sub(r"\bmyself\b", "themself", re.sub(r"\bmy\b", "their", match[4]))
     return f"{match[2].lower()}{verb}{rest}"
 
 
-def _inflected(verb: str) -> str:
+def inflected(verb: str) -> str:
     if verb in _IRREGULAR or verb == "am":
         return _IRREGULAR.get(verb, "is")
     if re.search(r"[^s]s\Z|..[^e]ed\Z", verb):
@@ -82,7 +82,7 @@ def _inflected(verb: str) -> str:
     return f"{verb}es" if re.search(r"(?:s|sh|ch|x)\Z", verb) else re.sub(r"(?<=[^aeiou])y\Z", "ie", verb) + "s"
 
 
-def _plain(verb: str) -> str:
+def plain(verb: str) -> str:
     return _PLAIN.get(verb) or re.sub(r"(?<=ss|sh|ch|zz)es$|(?<=x)es$|s$", "", re.sub(r"(?<=..)ies$", "ys", verb))
 
 
@@ -93,4 +93,4 @@ def as_failure(action: str) -> str:
         return f"{action}, and fails."
     if not re.fullmatch("[a-z]+s", verb) or re.search(r"(?:\band|,|\bthen) [a-z]+s\b", rest):
         return f"tries this, and fails: {action}."
-    return f"tries to {_plain(verb)} {rest}".rstrip() + ", and fails."
+    return f"tries to {plain(verb)} {rest}".rstrip() + ", and fails."

@@ -11,8 +11,11 @@ _OTHER_STOPS = "।॥؟۔։።፧။។៕།᠃‼⁇⁈⁉"
 STOPS = _SPACED_STOPS + _UNSPACED_STOPS + _OTHER_STOPS
 _CLOSERS = "\"'”’»«)*」』"
 _ABBREVIATED = "Mr|Mrs|Ms|Dr|St|Capt|Lt|Sgt|Prof|Mme"
+# An initial, as in "J. Smith", and a short form that the sentence goes on after.
+_INITIAL = r"(?<![\w'’])(?!I\. )[A-Z]\.(?= ?[A-Z]\w*(?<!\bI)(?<!\bHe)(?<!\bShe)(?<!\bIt)(?<!\bThe)\b| [a-z(])"
+_GOES_ON = r"\b(?:Jr|Sr|Inc|Ltd|Co|etc|vs|[a-z]\.[a-z])\.(?= [a-z(])|\bNo\.(?= \d)"
 _SENTENCE = re.compile(
-    rf"(?:\b(?:{_ABBREVIATED})\.|[^{STOPS}\n]|[{_SPACED_STOPS}]+(?![{_SPACED_STOPS}]|[{_CLOSERS}]*(?:\s|\Z)))*"
+    rf"(?:\b(?:{_ABBREVIATED})\.|{_INITIAL}|{_GOES_ON}|[^{STOPS}\n]|[{_SPACED_STOPS}]+(?![{_SPACED_STOPS}]|[{_CLOSERS}]*(?:\s|\Z)))*"
     rf"(?:[{STOPS}]+[{_CLOSERS}]*|\n|\Z)"
 )
 

@@ -8,7 +8,7 @@ _SMALL = (
     "eighteen nineteen"
 )
 _TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50}
-_NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | _TENS
+NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | _TENS
 _ROUGHLY = {"a": 1, "an": 1, "a couple of": 2, "a few": 4, "several": 4, "some": 4}
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = _MONTHS.replace(" ", "|")
@@ -138,7 +138,7 @@ def _counted_in(text: str, unit: str | None) -> re.Match[str] | None:
 
 
 def _number(text: str) -> int:
-    return int(text) if text.isdecimal() else sum(_NUMBERS.get(word, 0) for word in re.split("[- ]", text.lower()))
+    return int(text) if text.isdecimal() else sum(NUMBERS.get(word, 0) for word in re.split("[- ]", text.lower()))
 
 
 def _clock(match: re.Match[str]) -> Clock:

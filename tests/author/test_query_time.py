@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from omnia import OmniaError, World, bundled
+from omnia import OmniaError, World
 from omnia.author.query import time_limit
 from omnia.graph import matching
 from omnia.graph.store import Store
@@ -70,12 +70,12 @@ def test_reading_a_querys_rules_counts(hasty):
 
 
 def test_only_queries_have_a_time_limit(tmp_path):
-    """Rules of mind have it too, so they are left out here."""
-    story = bundled.scenarios()["harrow-house"].read_text("utf-8").partition("# Good sense")[0]
-    (tmp_path / "w.ttl").write_text(story, "utf-8")
-    with World.open(tmp_path / "w.ttl", max_seconds=1e-9) as world:
-        assert world.declare(rules="entitled(:hob, F) :- fact(F, _, :died-of, _).").version
-        assert world.context(holder="hob", tick=5).items
+    """Rules of mind and scenes have it too, so this world has none."""
+    with World.create(tmp_path / "w.omnia", max_seconds=1e-9) as world:
+        world.declare(entities=[{"id": "hob", "kind": "agent"}], predicates=[{"id": "lied", "takes": "nothing"}])
+        assert world.declare(rules="entitled(:hob, F) :- fact(F, _, :lied, _).").version
+        world.commit(tick=0, records=[{"kind": "fact", "id": "f", "claim": ["hob", "lied"]}])
+        assert world.context(holder="hob", tick=0).items
         assert world.call({"op": "query", "goal": "now(T)"})["error"]["code"] == "too-large"
 
 

@@ -60,7 +60,8 @@ def tom(file: Path, as_json: bool) -> None:
         )
 
 
-for command in (*experiments.COMMANDS, extractor.extractor):
+for command in (*experiments.COMMANDS, extractor.reader):
     lab.add_command(command)
+lab.add_command(extractor.reader, "extractor")
 
 COMMANDS = (lab,)

@@ -1,4 +1,4 @@
-"""`omnia lab extractor`."""
+"""`omnia lab reader`, which is also `omnia lab extractor`."""
 
 import sys
 from pathlib import Path
@@ -13,15 +13,16 @@ from omnia.cli import mock_notice, options, output
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @click.option("--at-once", type=click.IntRange(1, 64), default=1, metavar="N", help="Calls at a time.  [default: 1]")
 @options.models
+@options.extractor
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def extractor(file: Path | None, at_once: int, as_json: bool, **settings: Any) -> None:
-    """Measure how well a model finds the claims in what is said.
+def reader(file: Path | None, at_once: int, as_json: bool, **settings: Any) -> None:
+    """Measure how well a reader finds the claims in what is said.
 
     FILE has a line of JSON for each speech: its world, speaker, to and sentences, each with its text and claims.
     Without it, the bundled sentences are used, which are model-labelled.
 
     \b
-    omnia lab extractor --provider mock
+    omnia lab reader --provider mock
     """
     from omnia.lab import spread
     from omnia.lab.extractor import BUNDLED, measure, read

@@ -1,12 +1,13 @@
 """OpenAI's chat API, with a character for each model. Every word of a reply has come through `ask`."""
 
-import re
 import time
 import uuid
 from collections.abc import Iterator
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import to_json
 
@@ -16,11 +17,10 @@ from omnia.knowledge.requests.replies import Reply
 from omnia.server.bodies import json_reply, parsed
 from omnia.server.chat import messages
 from omnia.server.chat.messages import Message
-from omnia.server.service import Forbidden, Service
-from omnia.server.threads import in_thread
+from omnia.server.service import Forbidden, Listener, Service
+from omnia.server.threads import as_it_comes, each_in_thread, in_thread
+from omnia.text import sentences
 from omnia.values import nfc
-
-_AFTER_A_SENTENCE = re.compile(r"(?<=[.!?…])(?=\s)|(?<=[。！？])(?=\w)")
 
 
 class _Lenient(Shape):
@@ -108,22 +108,37 @@ class ChatCompletion(Reply):
     usage: ChatUsage = Field(default_factory=ChatUsage)
 
 
-def _text(service: Service, request: ChatRequest) -> str:
+def _text(service: Service, request: ChatRequest, listener: Listener | None = None) -> str:
     roles = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
     said = [Message(roles[each.role], each.name, each.text) for each in request.messages if each.role in roles]
     if messages.is_a_chore(said):
         return "{}"
     extras = request.model_dump(include={"tick", "from_", "show"}, exclude_none=True)
-    return str(service.voice.run(messages.asking(said, request.model, service.characters()) | extras)["text"])
+    return str(service.voice(listener).run(messages.asking(said, request.model, service.characters()) | extras)["text"])
 
 
-def _events(completion: ChatCompletion) -> Iterator[bytes]:
-    head = completion.model_dump(include={"id", "created", "model"}) | {"object": "chat.completion.chunk"}
-    sentences = _AFTER_A_SENTENCE.split(completion.choices[0].message.content)
-    for delta in ({"role": "assistant", "content": ""}, *({"content": sentence} for sentence in sentences), {}):
-        choice = {"index": 0, "delta": delta, "finish_reason": None if delta else "stop"}
-        # In ASCII, as some clients end a line at U+2028.
-        yield b"data: " + to_json(head | {"choices": [choice]}, ensure_ascii=True) + b"\n\n"
+def _pieces(service: Service, request: ChatRequest) -> Iterator[str]:
+    """Each sentence as soon as it stands, with the space before it."""
+    sent: list[str] = []
+    for sentence in as_it_comes(lambda listener: _text(service, request, listener)):
+        before = sentences.joined(sent)
+        sent.append(sentence)
+        yield sentences.joined(sent)[len(before) :]
+
+
+def _event(data: object) -> bytes:
+    # In ASCII, as some clients end a line at U+2028.
+    return b"data: " + to_json(data, ensure_ascii=True) + b"\n\n"
+
+
+def _events(head: dict[str, Any], pieces: Iterator[str]) -> Iterator[bytes]:
+    deltas = chain([{"role": "assistant", "content": ""}], ({"content": piece} for piece in pieces), [{}])
+    try:
+        for delta in deltas:
+            choice = {"index": 0, "delta": delta, "finish_reason": None if delta else "stop"}
+            yield _event(head | {"object": "chat.completion.chunk", "choices": [choice]})
+    except OmniaError as error:
+        yield _event(error.to_reply())
     yield b"data: [DONE]\n\n"
 
 
@@ -134,17 +149,14 @@ def _complete(service: Service, body: bytes) -> Response:
     if wrong := sorted(name for name in ("holder", "as_of") if fields.get(name) is not None):
         raise OmniaError("invalid", f"chat takes no {wrong[0]}. Name her as the model, and the time as `tick`.")
     request = validated(ChatRequest, fields)
-    # The whole answer is checked before a byte is sent: a retry may replace any of it, and a failure needs its status.
-    text = _text(service, request)
-    completion = ChatCompletion(
-        id=f"chatcmpl-{uuid.uuid4().hex}",
-        created=int(time.time()),
-        model=request.model,
-        choices=[ChatChoice(message=ChatAnswer(content=text))],
-    )
+    head: dict[str, Any] = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": request.model}
     if not request.stream:
-        return json_reply(completion)
-    return Response(b"".join(_events(completion)), media_type="text/event-stream")
+        choice = ChatChoice(message=ChatAnswer(content=_text(service, request)))
+        return json_reply(ChatCompletion(**head, choices=[choice]))
+    pieces = _pieces(service, request)
+    # Nothing is sent before the first sentence, so that a failure until then has its status.
+    events = _events(head, chain([next(pieces)], pieces))
+    return StreamingResponse(each_in_thread(events), media_type="text/event-stream")
 
 
 def routes(service: Service) -> APIRouter:

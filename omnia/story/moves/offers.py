@@ -17,6 +17,7 @@ from omnia.knowledge.requests.declarations import VERBS
 from omnia.story import clock, rules
 from omnia.story.results import Move
 from omnia.story.rules import Values
+from omnia.story.view import acquaintance
 from omnia.story.view.presence import Presence, open_guards
 from omnia.story.view.surroundings import Surroundings
 from omnia.values import Name
@@ -178,12 +179,9 @@ class Offers:
     def topics(self) -> list[Name]:
         """What she can ask about."""
         session, reader = self.session, self.reader
-        known, worded = self._solve("known_of", "worded_for_her")
-        readings, _ = reader.read(session.terms.codes(rules.names(worded)).values())
         texts = [*(text for (text,) in self._goals), *session.store.objects(Name(session.store.namespace), O.premise)]
         goals = ([text] if isinstance(text, Name) else wording.scan(str(text)) for text in texts)
-        passages = (*(each.passage for each in readings.values()), *goals)
-        found = {*rules.names(known), *(part for each in passages for part in each if isinstance(part, Name))}
+        found = acquaintance.known_of(reader) | acquaintance.named_in(goals)
         entries = session.catalog.entries(found | set(self.here.near))
         return sorted(
             name for name, each in entries.items() if each.sort in ENTITY and each.sort != "portal" and name != O.world

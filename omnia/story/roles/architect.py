@@ -13,8 +13,8 @@ from omnia.knowledge.core import wording
 from omnia.knowledge.core.session import Session
 from omnia.story import rules
 from omnia.story.call_log import Journal
+from omnia.story.prose.vocabulary import lexicon_of
 from omnia.story.roles.extractor import Scalar
-from omnia.story.roles.vocabulary import lexicon_of
 from omnia.story.rules import Values
 from omnia.story.view.outlook import Outlook
 from omnia.text import english

@@ -11,12 +11,15 @@ from omnia.graph.vocabulary import O
 from omnia.knowledge.claims import Claim, read_value
 from omnia.knowledge.core.catalog import FIGURE
 from omnia.knowledge.core.session import Session
+from omnia.llm.entailment import Entailment
 from omnia.story.call_log import Journal
+from omnia.story.local_reader import reading
+from omnia.story.local_reader.mentions import Known
 from omnia.story.prose import naming
-from omnia.story.roles.vocabulary import Relation, lexicon_of
+from omnia.story.prose.vocabulary import Relation, lexicon_of
 from omnia.story.view.outlook import Outlook
 from omnia.text import tenses, words
-from omnia.values import Name, Truth, Value
+from omnia.values import Name, Truth, Value, name_of
 
 TEMPLATE = """\
 You find the claims in what a character said. A claim is one of the listed relations, asserted or denied of the listed \
@@ -75,9 +78,55 @@ class Extracted(NamedTuple):
 
 
 def extract(
+    session: Session,
+    journal: Journal,
+    outlook: Outlook,
+    sentences: Sequence[str],
+    question: str,
+    to: Sequence[Name],
+    start: int = 0,
+) -> list[Extracted]:
+    """The claims of each sentence from `start` on, by whichever kind of reader plays the extractor."""
+    if (model := journal.entailment) is not None:
+        return _read_locally(session, journal, model, outlook, sentences, question, to, start)
+    return _ask_a_model(session, journal, outlook, sentences, question, to)[start:]
+
+
+def _read_locally(
+    session: Session,
+    journal: Journal,
+    model: Entailment,
+    outlook: Outlook,
+    sentences: Sequence[str],
+    question: str,
+    to: Sequence[Name],
+    start: int,
+) -> list[Extracted]:
+    point, here, shown = outlook.viewpoint, outlook.here, [name_of(each) for each in outlook.viewpoint.shown]
+    with session.reading(point.version):
+        lexicon = lexicon_of(session)
+        named = (entity for each in (question, *sentences) for entity in lexicon.named_in(each))
+        entities = {here.face, *to, *outlook.names, *outlook.aliases.values(), *named}
+        entries, hers = session.catalog.entries(entities), point.reader(session).own_names(entities)
+    known = {each: Known(" ".join(hers[each].split()), entries[each].sort) for each in sorted(entities)}
+    scene = reading.Scene(known, list(lexicon.relations.values()), here.face, to, here.place, here.near, shown)
+    speech = reading.Speech(model, journal.scores, scene, question)
+    found = speech.claims_in([speech.statements_in(each) for each in sentences][start:])
+    extracted = []
+    for sentence, some in zip(sentences[start:], found, strict=True):
+        claims = [
+            (Claim((*filter(None, [believer]),), subject, relation.name, value, affirms), "")
+            for believer, subject, relation, value, affirms in some
+            if subject is not None and value is not None
+        ]
+        strays = (each.relation.name.id for each in some if each.subject is None or each.object is None)
+        extracted.append(Extracted(list(dict.fromkeys(claims)), any(not _is_backstory(it, sentence) for it in strays)))
+    return extracted
+
+
+def _ask_a_model(
     session: Session, journal: Journal, outlook: Outlook, sentences: Sequence[str], question: str, to: Sequence[Name]
 ) -> list[Extracted]:
-    """The claims of each sentence."""
     point, text = outlook.viewpoint, " ".join([*sentences, question])
     with session.reading(point.version):
         lexicon = lexicon_of(session)
@@ -120,7 +169,7 @@ def extract(
     with session.reading(point.version):
         for each in (each for each in reply.claims if not _is_made_up(each, relations[each.relation], text)):
             claim = _claim(session, each, relations[each.relation], names, outlook)
-            if claim or not _is_backstory(each, sentences[each.sentence - 1]):
+            if claim or not _is_backstory(each.relation, sentences[each.sentence - 1]):
                 claims[each.sentence - 1].append((claim, each.when or ""))
     return [
         Extracted([(claim, when) for claim, when in dict.fromkeys(each) if claim], any(not claim for claim, _ in each))
@@ -128,9 +177,9 @@ def extract(
     ]
 
 
-def _is_backstory(found: Found, sentence: str) -> bool:
+def _is_backstory(relation: str, sentence: str) -> bool:
     """A world lists only the places of its story, so to have been in another is no invention: "I was at home"."""
-    return found.relation == O.located_in.id and tenses.of(sentence) == "past"
+    return relation == O.located_in.id and tenses.of(sentence) == "past"
 
 
 def _is_made_up(found: Found, relation: Relation, text: str) -> bool:

@@ -18,7 +18,7 @@ from omnia.story.prose.times import Span
 from omnia.story.results import Claimed, Line
 from omnia.story.roles import extractor
 from omnia.story.roles.actor import ANSWER
-from omnia.story.turn import hearers, intents
+from omnia.story.turn import early_lines, hearers, intents
 from omnia.story.turn.dating import Dating, When
 from omnia.story.view import past
 from omnia.story.view.outlook import Outlook
@@ -61,17 +61,31 @@ class Voice:
         with session.reading(point.version):
             uncut = (session.terms.code(outlook.agent),) in own_rules.in_play(session, point.tick, "uncut")
         self._cuts = cuts and not uncut
+        self._on_text: Callable[[str], None] | None = None
 
-    def answer(self, conversation: str) -> list[Said]:
+    def answer(self, conversation: str, on_sentence: Callable[[str], object] | None = None) -> list[Said]:
+        """With `on_sentence`, her reply is checked as it comes. What has been given out stands."""
         said: list[Said] = []
+        latest: list[Said] = []
+
+        def take(reply: str) -> None:
+            heard = [each.line.text for each in latest]
+            had = {*heard, *(each.line.text for each in said if each.line.kept)}
+            spoken = [each for each in sentences.of(intents.spoken(self._outlook, reply, self._to)) if each not in had]
+            for each in self.check([*heard, *spoken][:MOST_SENTENCES], len(heard)):
+                latest.append(each)
+                said.append(each)
+                if on_sentence is not None and each.line.kept:
+                    on_sentence(each.line.text)
 
         def hear(reply: str) -> list[Said]:
-            stand = {each.line.text for each in said if each.line.kept}
-            spoken = sentences.of(intents.spoken(self._outlook, reply, self._to))
-            latest = self.check([each for each in spoken if each not in stand][:MOST_SENTENCES])
-            said.extend(latest)
-            return latest
+            take(reply)
+            whole = latest[:]
+            latest.clear()
+            return whole
 
+        if on_sentence is not None:
+            self._on_text = lambda text: take(early) if (early := early_lines.finished(text)) else None
         self.mend(conversation, hear(self._ask(conversation, "")), hear)
         return said
 
@@ -91,26 +105,28 @@ class Voice:
                 break
 
     def _ask(self, conversation: str, note: str) -> str:
-        return self._journal.prose("actor", ANSWER, {"conversation": conversation, "note": note}, self._outlook)
+        fields = {"conversation": conversation, "note": note}
+        return self._journal.prose("actor", ANSWER, fields, self._outlook, on_text=self._on_text)
 
-    def check(self, spoken: Sequence[str]) -> list[Said]:
-        if not spoken:
+    def check(self, spoken: Sequence[str], start: int = 0) -> list[Said]:
+        """Those before `start` have been checked, and tell whom the rest refer to."""
+        if not spoken[start:]:
             return []
         session, outlook = self._session, self._outlook
         try:
-            found = extractor.extract(session, self._journal, outlook, spoken, self._question, self._to)
+            found = extractor.extract(session, self._journal, outlook, spoken, self._question, self._to, start)
         except OutOfCallsError:
-            return [Said(Line(text=sentence, kept=not self._cuts), []) for sentence in spoken]
+            return [Said(Line(text=sentence, kept=not self._cuts), []) for sentence in spoken[start:]]
         with session.reading(outlook.viewpoint.version):
             dating = Dating(self._reader, outlook.viewpoint.second, self._question, spoken)
             spoken_claims = [
                 list(dict.fromkeys((self._respelt(claim), dating.of(n, claim, when)) for claim, when in each.claims))
-                for n, each in enumerate(found)
+                for n, each in enumerate(found, start)
             ]
             judged = iter(self._judge([claim for each in spoken_claims for claim in each]))
             return [
                 self._said(sentence, [next(judged) for _ in claims], each.is_stray)
-                for sentence, claims, each in zip(spoken, spoken_claims, found, strict=True)
+                for sentence, claims, each in zip(spoken[start:], spoken_claims, found, strict=True)
             ]
 
     @cached_property

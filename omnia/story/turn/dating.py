@@ -10,7 +10,7 @@ from omnia.knowledge.core import wording
 from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.read.reader import Reader
 from omnia.story.prose.times import Span
-from omnia.story.roles.vocabulary import lexicon_of
+from omnia.story.prose.vocabulary import lexicon_of
 from omnia.story.view import past
 from omnia.text import sentences, tenses, time_words, words
 from omnia.text.time_words import Time

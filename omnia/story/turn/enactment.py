@@ -44,8 +44,9 @@ class Speech(NamedTuple):
 class Enactment:
     """Needs a write. All of a turn happens at the tick at which it starts, and its time passes after."""
 
-    def __init__(self, session: Session, actor: Presence, now: clock.Now, *, by_model: bool) -> None:
-        self._session, self._actor, self._now = session, actor, now
+    def __init__(self, session: Session, actor: Presence, now: clock.Now, *, by_model: bool, ids: str = "") -> None:
+        """`ids` begins the ids of its records, where it is no turn of play."""
+        self._session, self._actor, self._now, self._ids = session, actor, now, ids
         self._agent, self._me = actor.agent, naming.mention(actor.face)
         self._written = 0
         self._elapsed = 0
@@ -229,7 +230,7 @@ class Enactment:
 
     def _id(self) -> str:
         self._written += 1
-        return clock.record_id(self._now.turn + 1, self._written)
+        return f"{self._ids}.{self._written}" if self._ids else clock.record_id(self._now.turn + 1, self._written)
 
     def _spelt(self, claims: Iterable[Claim]) -> list[Any]:
         return [self._session.catalog.spelt(claim) for claim in claims]

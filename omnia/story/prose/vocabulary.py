@@ -3,19 +3,26 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from omnia.graph.vocabulary import TYPE, O, word
+from omnia.graph.vocabulary import DOMAIN, RANGE, TYPE, O, word
 from omnia.knowledge.core import wording
-from omnia.knowledge.core.catalog import ENTITY
+from omnia.knowledge.core.catalog import ENTITY, FIGURE
 from omnia.knowledge.core.session import Session
 from omnia.story.prose import naming
 from omnia.text import words
-from omnia.values import Name, Value
+from omnia.values import Name, Truth, Value
 
 _TAKES: dict[Value, str] = {O.Entity: " (OBJECT is a name)", O.Value: " (OBJECT is a word or a number)", O.Nothing: ""}
 _BUILT_IN = {
     O.located_in: "SUBJECT is in OBJECT, or is carried by OBJECT.",
     O.is_called: "SUBJECT goes by the name OBJECT.",
 }
+_OF_BUILT_INS: dict[tuple[Name, Name], tuple[str, ...]] = {
+    (O.is_open, DOMAIN): ("thing", "portal"),
+    (O.is_asleep, DOMAIN): FIGURE,
+    (O.appears_as, RANGE): ("guise",),
+    (O.is_really, DOMAIN): ("guise",),
+}
+_OF_CLASSES: dict[Value, tuple[str, ...]] = {word(sort): FIGURE if sort == "agent" else (sort,) for sort in ENTITY}
 # A word that so many names share tells none of them apart.
 _COMMON = 12
 
@@ -26,6 +33,13 @@ class Relation(NamedTuple):
     line: str
     # Its own words, without its subject and object.
     reads: str
+    # Its sentence, with {s} and {o}.
+    template: str
+    label: str
+    changes: bool
+    # The sorts of its subject and object, or none if any may stand there.
+    subjects: frozenset[str]
+    objects: frozenset[str]
 
 
 class Lexicon(NamedTuple):
@@ -53,6 +67,12 @@ def lexicon_of(session: Session) -> Lexicon:
     return session.from_declarations(_declared)
 
 
+def _sorts(session: Session, predicate: Name, end: Name) -> frozenset[str]:
+    """An author's own class says nothing here."""
+    declared = (sort for each in session.store.objects(predicate, end) for sort in _OF_CLASSES.get(each, ()))
+    return frozenset(_OF_BUILT_INS.get((predicate, end)) or declared)
+
+
 def _declared(session: Session) -> Lexicon:
     store, catalog = session.store, session.catalog
     relations = {}
@@ -64,7 +84,9 @@ def _declared(session: Session) -> Lexicon:
         template = " ".join(str(_BUILT_IN.get(name) or entry.values.get(O.reads, made)).split())
         sentence = template.replace("{s}", "SUBJECT").replace("{o}", "OBJECT")
         reads = "carries" if name == O.located_in else template.replace("{s}", "").replace("{o}", "")
-        relations[name.id] = Relation(name, takes, f"- {name.id}: {sentence}{_TAKES[takes]}", reads)
+        line, label = f"- {name.id}: {sentence}{_TAKES[takes]}", wording.predicate_words(session, name)
+        changes, ends = entry.values[O.changes] is Truth.TRUE, (_sorts(session, name, end) for end in (DOMAIN, RANGE))
+        relations[name.id] = Relation(name, takes, line, reads, template, label, changes, *ends)
     entities = catalog.entries(name for sort in ENTITY for name in store.subjects(TYPE, word(sort)))
     by_word: dict[str, list[Name]] = {}
     for name, entry in sorted(entities.items()):
