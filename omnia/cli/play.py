@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from omnia.cli import mock_notice, options, output
+from omnia.cli import local_server, mock_notice, options, output
 
 budget = click.option("--budget", type=options.NATURAL, help="The most that a view may cost.  [default: 1500]")
 
@@ -20,6 +20,7 @@ budget = click.option("--budget", type=options.NATURAL, help="The most that a vi
 @budget
 @options.models
 @options.extractor
+@local_server.option
 @options.engine
 @click.option("--json", "as_json", is_flag=True, help="Print each line with its claims and verdicts.")
 def ask(path: str, question: str, engine: str, as_json: bool, **settings: Any) -> None:
@@ -34,6 +35,7 @@ def ask(path: str, question: str, engine: str, as_json: bool, **settings: Any) -
     from omnia.llm import Models
     from omnia.text import sentences
 
+    local_server.use(settings)
     models = Models(**{name: settings.pop(name) for name in options.MODEL_OPTIONS})
     world = options.opened(path, engine=engine)
     mock_notice.of_story(models, ("actor", "extractor"))
@@ -69,6 +71,7 @@ def ask(path: str, question: str, engine: str, as_json: bool, **settings: Any) -
 @click.option("--keep-unheld", is_flag=True, default=None, help="Check lines, and cut none.")
 @options.models
 @options.extractor
+@local_server.option
 @options.engine
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each turn.")
 def play(
@@ -96,6 +99,7 @@ def play(
         raise click.UsageError(
             "A resumed game is saved in its own file. To play on a copy, use --scenario with --save."
         )
+    local_server.use(settings)
     game = (
         Game.resume(resume, **settings) if resume else Game.start(scenario or "", save=save, replace=force, **settings)
     )

@@ -29,6 +29,8 @@ from omnia.world import World, session_of
 # Model-labelled: one model wrote each sentence with its claims, before any extractor had seen it. A "plain" one is in
 # the relation's own words, and a "reworded" one is in others, or has a pronoun to resolve.
 BUNDLED = Path(__file__).with_name("extractor_speeches.jsonl")
+# A larger set, also model-labelled. The local reader was tuned on tuning.jsonl, and never on held_out.jsonl.
+SPEECHES = Path(__file__).with_name("speeches")
 _FORM = (
     'Write one object a line, such as {"world": "drowned-lantern", "speaker": "marta", "to": "bram", '
     '"sentences": [{"text": "Captain Rourke survived.", "claims": [["rourke", "survived"]]}]}.'

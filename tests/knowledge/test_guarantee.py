@@ -57,9 +57,14 @@ def secret_writes(teller, her, tick, clock, reasons):
     def text():
         return f"{teller.text()} {teller.text()} {SECRET}"
 
-    claim, lie = teller.claim(), {"op": "transmit", "tick": tick, "intent": "deceptive", "from": "spy"}
-    # The one exception: beside words that use their author's own name for someone, a gloss says "someone".
-    theirs = [[*each[:2], SECRET] if each[1] == "is-called" else each for each in (teller.claim() for _ in range(12))]
+    def renamed(claim):
+        """The one exception: beside words that use their author's own name for someone, a gloss says "someone"."""
+        if claim[1] == "is-called":
+            return [*claim[:2], SECRET]
+        return [renamed(each) if isinstance(each, list) else each for each in claim]
+
+    claim, lie = renamed(teller.claim()), {"op": "transmit", "tick": tick, "intent": "deceptive", "from": "spy"}
+    theirs = [renamed(teller.claim()) for _ in range(12)]
     holdings = [{"kind": "holding", "holder": teller.pick(others), "claim": each, "text": text()} for each in theirs]
     hidden = {"kind": "holding", "holder": her, "claim": claim, "text": text()}
     aside = {"id": f"aside{teller.random.random()}", "at": "vault", "actor": "spy", "label": text(), "shows": [claim]}

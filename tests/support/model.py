@@ -225,7 +225,9 @@ class Model:
             for each in self.gives(her, self.greatest + 1)
             if each.when[0] > tick and each not in so_far and each.when[2:3] != (VIEW_ENDS,) and each.way != "in view"
         }
-        later |= {fact.claim for fact, first, _ in self.views[her] if first > tick}
+        # To see again a Fact that she once had is not to come to hold it.
+        seen = [fact for fact, first, _ in self.views[her] if first <= tick]
+        later |= {fact.claim for fact, _, _ in self.views[her] if fact not in seen}
         later |= {claim for each in self.thoughts[her] for claim, when in each.conclusions.items() if when[0] > tick}
         true = {fact.claim for fact in self.canon(tick)}
         true |= {fact.claim._replace(at=then) for then in range(tick + 1) for fact in self.canon(then)}

@@ -13,7 +13,7 @@ _YES = re.compile(
     r"(?:yes|yeah|yep|yup|aye?|indeed|certainly|absolutely|exactly|precisely|correct|definitely|naturally|sure|true|"
     r"of course|afraid so|(?:I'm|I am) afraid so|I (?:think|believe|fear|suppose) so|(?:that|it)(?:'s| is) "
     rf"(?:right|true|so|correct)|you(?:'re| are) (?:right|correct)|I (?:admit|confess) it|guilty|(?:that |so )?{_ECHO})"
-    rf"(?<!n't)(?: (?:indeed|sir|madam|ma'am))?{_END}",
+    rf"(?: {_ECHO})?(?<!n't)(?: (?:indeed|sir|madam|ma'am))?{_END}",
     re.IGNORECASE,
 )
 _NO = re.compile(
@@ -39,6 +39,7 @@ _NAMED = re.compile(
     rf"(?: {AUXILIARY}(?<!n't)(?: it)?)?{_END}",
     re.IGNORECASE,
 )
+_INSTEAD = re.compile(rf"(?:\A|, (?:but )?)(?:(?i:it was) ({MARK})|({MARK}) (?:did|was|is|has)(?: it)?)\Z")
 _PLACED = re.compile(rf"(?:\w+ )?(?:(?:in|at|on|inside|under|with|by) )?{MARK}[^,.;—–]*", re.IGNORECASE)
 _VERBAL = re.compile(rf"\b(?:{AUXILIARY}|I|you|me|it|s?he|not|no|none|nothing|nobody|who|never)\b|'", re.IGNORECASE)
 _LONGEST_FRAGMENT = 5
@@ -88,6 +89,9 @@ def filled(question: Asked, marked: str, speaker: str, hearer: str | None) -> st
     """The question with her few words in its gap."""
     if marked.endswith("?") or question.word in ("", "why", "when"):
         return None
+    if marked.lower().startswith("not "):
+        said = filled(question, marked[len("not ") :], speaker, hearer)
+        return said and statements.denied(said)
     if question.word == "where":
         if (place := _PLACED.match(marked)) is None or _VERBAL.search(place[0]):
             return None
@@ -100,3 +104,14 @@ def filled(question: Asked, marked: str, speaker: str, hearer: str | None) -> st
             return None
         words = words[0].lower() + words[1:]
     return question.text.replace(_GAP, words)
+
+
+def instead(statement: str, earlier: str) -> str | None:
+    """From "Ann did not take it, Bo did" to "Bo did take it". `earlier` is what was said or asked before."""
+    if (found := _INSTEAD.search(statement)) is None:
+        return None
+    lead = statement[: found.start()]
+    denial = lead if re.match(MARK, lead) else earlier
+    if not re.match(MARK, denial) or (affirmed := statements.affirmed(denial)) == denial:
+        return None
+    return (found[1] or found[2]) + affirmed[1:]

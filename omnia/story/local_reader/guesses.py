@@ -30,6 +30,8 @@ _OPPOSITES = {O.is_open: r"shut|closed", O.is_asleep: "awake"}
 _OTHERS = {"dead": "alive", "alive": "dead", "locked": "unlocked", "guilty": "innocent", "innocent": "guilty"}
 # Cosines: below the first a word tells nothing of a relation, and above the second it is a word for it.
 _FAINT, LIKE = 0.05, 0.45
+_FAINT_FOR_A_VALUE = 0.13
+# The likeness of a relation that has no word of its own, and the weight of a word that is part of a name.
 _PLAIN, _IN_A_NAME = 0.35, 0.5
 _FOR_EACH_NAME, _MOST_WITHOUT_OBJECT, _MOST_VALUES, _MOST_NAMES = 6, 3, 4, 8
 
@@ -160,7 +162,7 @@ class Guesser:
 
     def _of_values(self, text: str, marks: list[str], cued: list[tuple[Relation, _Cue]]) -> list[Guess]:
         ranked = []
-        for relation, cue in [*cued[:1], *(each for each in cued[1:3] if each[1].likeness > _PLAIN / 2)]:
+        for relation, cue in (each for each in cued[:3] if each[1].likeness > _FAINT_FOR_A_VALUE):
             own = {english.stem(each) for each in _keywords(relation)}
             found = values.phrases(text, self._cast, own | {english.stem(cue.word)} if cue.likeness > LIKE else own)
             if re.search(r"\{o\} \w+s\b", relation.template):
@@ -187,11 +189,16 @@ class Guesser:
                 yield self._guess(text, self._built_in[O.member_of], subject, other, cue._replace(likeness=_PLAIN))
             elif it.sort in ("place", "portal", "group") or not (it.entity or where.sort == "place"):
                 continue
-            elif where.is_figure and it.sort == "thing" and _HAS.search(text):
+            elif where.is_figure and it.sort == "thing" and _HAS.search(text) and not self._is_placed(text, subject):
                 yield self._guess(text, located._replace(template="{o} has {s}."), subject, other, cue)
             elif where.sort == "place" or (placed and not where.is_figure and not (it.is_proper and where.is_proper)):
                 word = placed[1].split()[0] if placed else "in"
                 yield self._guess(text, located._replace(template=f"{{s}} is {word} {{o}}."), subject, other, cue)
+
+    def _is_placed(self, text: str, mark: str) -> bool:
+        """One who keeps the key in the box has neither on her."""
+        pairs = re.findall(rf"({MARK}) {_INSIDE}({MARK})", text)
+        return any(mark in pair and not any(self._cast[each].is_figure for each in pair) for pair in pairs)
 
     def _of_names(self, text: str, marks: list[str]) -> Iterator[Guess]:
         for found in _CALLED.finditer(text):

@@ -63,9 +63,10 @@ class Speech:
         talkers = [self._me, *filter(None, [self._you])]
         self._earlier = pronouns.Antecedents(cast, talkers, [cast.mark(each) for each in scene.shown], self._leaning)
         put = [self._earlier.resolved(self._plain(each, self._me)) for each in marked]
-        asked = answers.asked(next((each for each in reversed(put) if each.endswith("?")), put[-1] if put else ""))
+        latest = map(answers.asked, sorted(put, key=lambda each: each.endswith("?"))[::-1])
+        asked = next((each for each in latest if each.text), answers.Asked(""))
         self._asked = asked._replace(text=pronouns.personal(asked.text, self._you or "someone", self._me, self._here))
-        self._may_answer = _LATEST_ANSWER
+        self._may_answer, self._last = _LATEST_ANSWER, ""
 
     def _leaning(self, name: str) -> float:
         (row,) = self._model.likeness(naming.bare(name).split()[:1] or [name], ["she", "Mary", "he", "John"])
@@ -89,6 +90,9 @@ class Speech:
         for text, believer in statements.asserted(self._earlier.resolved(plain)):
             text = re.sub(r"(?i)\Athe name(?:'s| is) ", "my name is ", text)
             found.append(Statement(pronouns.personal(text, self._me, self._you, self._here), believer))
+        for each in found[:]:
+            found += [each._replace(text=other)] if (other := answers.instead(each.text, self._last)) else []
+            self._last = each.text
         return [each._replace(text=part) for each in found for part in _parts(each.text)]
 
     def claims_in(self, said: Sequence[Sequence[Statement]]) -> list[list[Read]]:
@@ -140,7 +144,9 @@ class Speech:
         for score, guess in sorted(scored, key=merit, reverse=True):
             is_far = guess.cue and guess.likeness < guesses.LIKE
             is_news = score > _SUREST and all(guess.object not in (each.subject, each.object) for each in kept)
-            if score > (_SURER if is_far else _SURE) and not any(_repeats(text, guess, it, is_news) for it in kept):
+            # The model accepts almost any words as a value.
+            least = _SURE if not is_far else _SUREST if guess.relation.takes == O.Value else _SURER
+            if score > least and not any(_repeats(text, guess, it, is_news) for it in kept):
                 kept.append(guess)
                 yield guess
 

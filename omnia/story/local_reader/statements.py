@@ -26,7 +26,8 @@ _WHO = rf"(?:{MARK}|s?he|they|we|I|people|folks?|some(?:one|body)?|every(?:one|b
 _HEARSAY = re.compile(
     rf"(?<![\w']){_WHO}(?:'s|'re|'ve|'m| is| are| was| has| have| keeps?| did)? (?:\w+ly )?"
     rf"(?:{english.forms('say|claim|insist|report|whisper|mention|admit|confess|hear')}|heard|swears?|swore"
-    rf"|(?:tells?|told|telling|assure[sd]|informed) (?:me|us|you|everyone|{MARK})|(?:been )?told)(?: that)? "
+    rf"|(?:tells?|told|telling|assure[sd]|informed) (?:me|us|you|everyone|{MARK})|(?:been )?told)"
+    r"(?: (?:an? |some )?(?:rumou?rs?|talk|whispers?|word|it said))?(?: that)? "
     rf"|\baccording to (?:{MARK}|[\w ]+),? "
     rf"|\b(?:word|rumou?r|gossip|talk|story|truth|fact)(?: [\w{MARK[1:-1]}]+){{0,4}}?"
     r" (?:is|has it|goes)(?: that)?,? |\bit(?:'s| is) (?:said|rumou?red|true|clear|no secret)(?: that)? "
@@ -52,15 +53,19 @@ _UNREAL = re.compile(
     r"\b(?:if|unless|whether|supposing|wish(?:es)?|hopes?|pray|wonder|dreamt|dreamed|pretend)\b"
     r"|\A(?:may|would that|were|had|should)\b|\b(?:want|need|order|command|beg|ask|urge)s? (?:you|\S+ to)\b"
     r"|\b(?:you|we) (?:must|should|ought|need to|have to|had better)\b(?! (?:have|know))|\byou'd better\b"
-    r"|\b(?:do(?:es)?|did|can|could|would)(?:n't|'t|not| not) (?:know|say|tell|recall|remember)\b|\bno idea\b",
+    r"|\b(?:do(?:es)?|did|can|could|would)(?:n't|'t|not| not) "
+    r"(?:know|say|tell|recall|remember|see|hear|believe)\b|\bno idea\b",
     re.IGNORECASE,
 )
 _JOINT = re.compile(r", (?=(?:and|but|for|because|though|so|yet)\b)| (?=because\b)")
 _QUESTION = re.compile(rf"(?:{AUXILIARY}|{ASKS}|shall|won't|can't|may)\b", re.IGNORECASE)
 _FIGURE = re.compile(
     r"\bwith (?:an?|one|\S+'s|your|my) (?:single |mere )?(?:glance|look|smile|word|kindness|charm|tongue)s?\b"
-    r"|\b(?:so to speak|as it were|in a manner of speaking|as good as|might as well)\b|'s (?:heart|pride|patience)\b"
+    r"|\b(?:so to speak|as it were|in a manner of speaking|as good as|might as well)\b"
+    r"|(?:'s|\bmy|\byour|\bhis|\bher) (?:heart|pride|patience|thunder)\b"
 )
+# A hint gives a thing away as well as a statement does.
+_HEDGE = re.compile(r"(?<!\bI) (?:might|may|must)(?: well)? (be|have)\b")
 _SIMILE = re.compile(r"(?<!\bI)(?<!\byou),? (?:as (?:if|though) |like an? )[^,;]*")
 _CLEFT = re.compile(rf"(?i:\Ait(?:'s| is| was))(n't| not)? ({MARK}|I|me|you) (?:who|that) ")
 _NEGATION = re.compile(
@@ -115,6 +120,7 @@ def _unframed(text: str, believer: str | None = None) -> Iterator[Statement]:
     frames = (each for frame in (_BELIEF, _HEARSAY) for each in frame.finditer(text))
     found = min((it for it in frames if _CLAUSE.match(text, it.end())), key=lambda it: it.start(), default=None)
     if found is None:
+        text = _HEDGE.sub(lambda it: " is" if it[1] == "be" else " has", text)
         yield Statement(_CLEFT.sub(lambda it: f"{it[2]} {'never ' * bool(it[1])}", text), believer)
         return
     if len(before := text[: found.start()].strip(", ")) > len("and then"):
