@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test thorough lint mutants bench docs
+.PHONY: demo test thorough reader lint mutants bench docs
 
 demo: .venv/.installed
 	$(BIN)/omnia demo
@@ -11,6 +11,9 @@ test: .venv/.installed-dev
 
 thorough: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m thorough
+
+reader: .venv/.installed-dev .venv/.installed-local
+	$(BIN)/pytest -q -m reader tests/story/test_local_reader.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -73,7 +73,8 @@ class Entailment:
         while order:
             size = max(_TOKENS_AT_ONCE * 4 // (len("".join(pairs[order[0]])) + 16), 1)
             batch, order = order[:size], order[size:]
-            with self._lock, self._torch.inference_mode():
+            # oneDNN would keep a buffer for every shape of batch.
+            with self._lock, self._torch.inference_mode(), self._torch.backends.mkldnn.flags(False, allow_tf32=None):
                 tokens = self._tokenizer(
                     [pairs[n][0] for n in batch],
                     [pairs[n][1] for n in batch],

@@ -653,3 +653,8 @@ def test_who_notices_a_covert_deed(name):
         turn, news = attempt(world, prose, *(delta(*each) for each in sets), covert=True, noticed_by=noticed_by)
         assert turn.beats[0].success == (name != "a failure") and news.startswith("Ann ")
         assert " ".join(each for each in ("bob", "cy", "dee") if Game(world).news(each)) == noticing
+
+
+def test_vet_cuts_a_name_that_only_another_has_heard():
+    with house(fact("dee", IN, "hall"), {**HOLDING, "claim": ["dee", "is-called", "Zenobia"]}) as world:
+        assert [omnia.vet(world, "Ask Zenobia.", holder=each).text for each in ("ann", "bob")] == ["Ask Zenobia.", ""]
