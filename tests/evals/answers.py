@@ -92,7 +92,7 @@ def put(world, models, holder, question):
 
 
 def main(base_url):
-    models = Models(base_url=base_url, extractor="local", seed=1)
+    models = Models(base_url=base_url, extractor="local", seed=2)
     for (scenario, holder), leading in LEADING.items():
         world: World = saves.new_world(scenario, None, saves.Setup(), "sql", replace=False)
         with world:

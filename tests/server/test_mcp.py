@@ -41,7 +41,7 @@ def codes(replies):
 def test_every_op_is_a_tool_that_answers_as_call_does(world):
     reads = [("check", {"holder": "una", "tick": 1, "claims": [["vic", "owes", 1]]}), ("context", {"holdr": "una"})]
     tools, (written, *read) = converse(server(offer(world, Models())), WRITE, *reads, mode="legacy")
-    assert tools.keys() == {*OPS, "ask", "view", "play", "moves", "move", "undo_turn", "retry_turn"}
+    assert tools.keys() == {*OPS, "ask", "vet", "say", "view", "play", "moves", "move", "undo_turn", "retry_turn"}
     for tool in tools.values():
         Draft202012Validator.check_schema(tool.input_schema)
         assert tool.description != tool.name

@@ -37,7 +37,7 @@ def verdict(world, holder):
 
 
 def test_vet_cuts_what_she_lacks_and_writes_nothing(inn):
-    before, text = list(inn._session.store.connection.iterdump()), "Good evening. Cy stole the purse."
+    before, text = inn._session.store.connection.serialize(), "Good evening. Cy stole the purse."
     assert vet(inn, text, holder="ann").text == text
     hers = vet(inn, text, holder="bo", to="ann")
     assert (hers.text, hers.lines[1].claims[0].verdict, hers.lines[1].claims[0].leak) == (
@@ -45,7 +45,7 @@ def test_vet_cuts_what_she_lacks_and_writes_nothing(inn):
         "unknown",
         True,
     )
-    assert list(inn._session.store.connection.iterdump()) == before
+    assert inn._session.store.connection.serialize() == before
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ _END = r"(?=\s*(?:[.,!;:—–…]|\Z))"
 _ECHO = rf"(?:{MARK}|I|s?he|it|they|we|you)(?:'m|'s| (?:\w+ly )?{AUXILIARY})"
 _YES = re.compile(
     r"(?:yes|yeah|yep|yup|aye?|indeed|certainly|absolutely|exactly|precisely|correct|definitely|naturally|sure|true|"
-    r"of course|afraid so|(?:I'm|I am) afraid so|I (?:think|believe|fear|suppose) so|(?:that|it)(?:'s| is) "
+    rf"of course|afraid so|(?:I'm|I am) afraid so|I (?:think|believe|fear|suppose) (?:so|{_ECHO})|"
+    r"(?:that|it)(?:'s| is) "
     rf"(?:right|true|so|correct)|you(?:'re| are) (?:right|correct)|I (?:admit|confess) it|guilty|(?:that |so )?{_ECHO})"
     rf"(?: {_ECHO})?(?<!n't)(?: (?:indeed|sir|madam|ma'am))?{_END}",
     re.IGNORECASE,
@@ -77,7 +78,7 @@ def short(marked: str) -> str:
 
 def yes_or_no(question: Asked, marked: str) -> str | None:
     """What she says by it. A "no" to "Didn't you?" denies as one to "Did you?" does."""
-    if question.word or not question.text or marked.endswith("?") or _UNSURE.search(marked):
+    if question.word or not question.text or _UNSURE.search(marked):
         return None
     text = statements.affirmed(question.text)
     if _NO.match(marked):
@@ -101,6 +102,9 @@ def filled(question: Asked, marked: str, speaker: str, hearer: str | None) -> st
     else:
         words = re.sub(r"(?i)\Ait(?:'s| is| was) ", "", re.split(r"[,;!—–]|\.(?!\d)", marked)[0])
         if question.word.startswith("who") or _VERBAL.search(words) or not 0 < len(words.split()) <= _LONGEST_FRAGMENT:
+            return None
+        # She has begun a sentence of her own.
+        if any(each in question.text for each in re.findall(MARK, words)):
             return None
         words = words[0].lower() + words[1:]
     return question.text.replace(_GAP, words)

@@ -168,6 +168,8 @@ class Guesser:
             if re.search(r"\{o\} \w+s\b", relation.template):
                 found = [each for each in found if not isinstance(each.value, str)]
             if not cue.word:
+                # "Ann is a fool" follows from much that gives no trade.
+                relation = relation._replace(template=f"{{s}}'s {relation.label} is {{o}}.")
                 found = [
                     it for it in found if re.search(r"(?:\bis|\bwas|'s|\bas|\bha[sd]) (?:an?|the) \Z", text[: it.start])
                 ]

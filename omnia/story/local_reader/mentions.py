@@ -181,6 +181,8 @@ class Cast:
         if not _is_proper(name):
             has_noun = bool({each.word for each in said} & {*words.words(" ".join(naming.short_forms(name)))})
             is_a_noun = first == 0 or not _DETERMINERS.isdisjoint(before)
+            # "A good man" is not the man in grey.
+            has_noun &= {"a", "an"}.isdisjoint(before)
             return (is_whole and (last > first or is_a_noun)) or (
                 has_noun and is_a_noun and said[-1].word not in _SMALL
             )

@@ -50,6 +50,7 @@ _ORDER = re.compile(
     re.IGNORECASE,
 )
 _UNREAL = re.compile(
+    r"(?:\bwill|\bshall|'ll|\bgoing to) (?!tell|say|swear|admit|confess|find|have|be honest|wager|bet)\w|"
     r"\b(?:if|unless|whether|supposing|wish(?:es)?|hopes?|pray|wonder|dreamt|dreamed|pretend)\b"
     r"|\A(?:may|would that|were|had|should)\b|\b(?:want|need|order|command|beg|ask|urge)s? (?:you|\S+ to)\b"
     r"|\b(?:you|we) (?:must|should|ought|need to|have to|had better)\b(?! (?:have|know))|\byou'd better\b"

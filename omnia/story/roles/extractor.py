@@ -106,10 +106,11 @@ def _read_locally(
     with session.reading(point.version):
         lexicon = lexicon_of(session)
         named = (entity for each in (question, *sentences) for entity in lexicon.named_in(each))
-        entities = {here.face, *to, *outlook.names, *outlook.aliases.values(), *named}
+        entities = {here.face, *to, *outlook.names, *outlook.aliases.values(), *named} - {O.world}
         entries, hers = session.catalog.entries(entities), point.reader(session).own_names(entities)
     known = {each: Known(" ".join(hers[each].split()), entries[each].sort) for each in sorted(entities)}
-    scene = reading.Scene(known, list(lexicon.relations.values()), here.face, to, here.place, here.near, shown)
+    place = here.place if here.place in known else None
+    scene = reading.Scene(known, list(lexicon.relations.values()), here.face, to, place, here.near, shown)
     speech = reading.Speech(model, journal.scores, scene, question)
     found = speech.claims_in([speech.statements_in(each) for each in sentences][start:])
     extracted = []

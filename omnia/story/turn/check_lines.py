@@ -70,8 +70,10 @@ class Voice:
 
         def take(reply: str) -> None:
             heard = [each.line.text for each in latest]
-            had = {*heard, *(each.line.text for each in said if each.line.kept)}
-            spoken = [each for each in sentences.of(intents.spoken(self._outlook, reply, self._to)) if each not in had]
+            # The whole reply may give a sentence other marks than its start did.
+            had = [words.words(each) for each in (*heard, *(it.line.text for it in said if it.line.kept))]
+            spoken = sentences.of(intents.spoken(self._outlook, reply, self._to))
+            spoken = [each for each in spoken if words.words(each) not in had]
             for each in self.check([*heard, *spoken][:MOST_SENTENCES], len(heard)):
                 latest.append(each)
                 said.append(each)
