@@ -33,7 +33,7 @@ _FAINT, LIKE = 0.05, 0.45
 _FAINT_FOR_A_VALUE = 0.13
 # The likeness of a relation that has no word of its own, and the weight of a word that is part of a name.
 _PLAIN, _IN_A_NAME = 0.35, 0.5
-_FOR_EACH_NAME, _MOST_WITHOUT_OBJECT, _MOST_VALUES, _MOST_NAMES = 6, 3, 4, 8
+_FOR_EACH_NAME, _MOST_WITHOUT_OBJECT, _MOST_VALUES, _MOST_NAMES = 9, 3, 4, 8
 
 
 class Guess(NamedTuple):
@@ -114,7 +114,10 @@ class Guesser:
                 )
             elif best:
                 found.append((relation, max(_nearest([best[word] for word in each]) for each in keywords if each)))
-        return sorted((each for each in found if each[1].likeness > _FAINT), key=lambda each: -each[1].likeness)
+        return sorted(
+            (it for it in found if it[1].likeness > _FAINT or it[0].takes == O.Entity),
+            key=lambda each: -each[1].likeness,
+        )
 
     def _guess(self, text: str, relation: Relation, subject: str, value: Value, cue: _Cue, words: str = "") -> Guess:
         # What an author adds after a comma is colour, which no speaker will repeat.
@@ -129,7 +132,7 @@ class Guesser:
 
     def _of_pairs(self, text: str, marks: list[str], cued: list[tuple[Relation, _Cue]]) -> list[Guess]:
         ranked, first = [], min(marks, key=text.index)
-        for relation, cue in cued[: len(marks) + 2]:
+        for relation, cue in cued[: len(marks) + 4]:
             before, after = re.findall(MARK, text[: cue.at])[-1:], re.findall(MARK, text[cue.at :])[:1]
             for pair in permutations(marks, 2):
                 unknown = sum(self._cast[each].entity is None for each in pair)
