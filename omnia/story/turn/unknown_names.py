@@ -38,11 +38,19 @@ class UnknownNames:
         # A common noun, such as "the door", may be any door unless the whole name is used.
         if words.has_phrase(said, whole) and (len(whole) > 1 or not proper):
             return True
-        spots = (spot for word in proper if not self._has([word]) for spot in spelling.spots(word))
-        return any(not spelling.text[start].islower() or spelling.text.islower() for start, _ in spots)
+        lacked = (word for word in proper if not self._has([word]))
+        written = ((word, spelling.text[start:end]) for word in lacked for start, end in spelling.spots(word))
+        return any(
+            _is_the_name(word, each) and (not each.islower() or spelling.text.islower()) for word, each in written
+        )
 
     def _has(self, phrase: list[str]) -> bool:
         return any(words.has_phrase(each, phrase) for each in self._hers)
+
+
+def _is_the_name(word: str, written: str) -> bool:
+    """In English a name is not inflected, and a near miss is another word: "Well" is not Nell."""
+    return not word.isascii() or "".join(words.words(written)) in (word, f"{word}s")
 
 
 def _proper_words(name: str) -> list[str]:
