@@ -58,7 +58,7 @@ def test_vet_cuts_what_she_lacks_and_writes_nothing(inn):
         ("I dream of a jade idol.", "", ["the jade idol"]),
         ("Dee would laugh.", "", ["Dee"]),
         ("Ask the pale man.", "", []),
-        ("Mount up. Deep water.", "", []),
+        ("Deep water, Mount Cook.", "", []),
         ("I know no Orlok.", "Who is Count Orlok?", []),
         ("You can count on me, my idol.", "", []),
     ],
