@@ -90,7 +90,7 @@ STORIES = [(Masquer, 19), (Masquer, 21), *((kind, seed) for seed in range(10) fo
 
 
 @pytest.mark.parametrize("story", seeds(STORIES, 3), ids=lambda story: f"{story[0].__name__}-{story[1]}")
-@pytest.mark.sampled
+@pytest.mark.thorough
 def test_inquiries_agree_with_check(tmp_path, story):
     teller = story[0](story[1])
     with World.create(tmp_path / "w.omnia") as world:

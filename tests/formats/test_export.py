@@ -132,7 +132,7 @@ def test_minds_reason_again_as_they_did(seed, tmp_path):
 
 
 @pytest.mark.parametrize("name", bundled.scenarios())
-@pytest.mark.sampled
+@pytest.mark.thorough
 def test_a_bundled_world_keeps_its_classes_and_expectations(name, tmp_path):
     with World.open(name) as world:
         for n, copy in enumerate(rebuilt(world, tmp_path)):

@@ -80,6 +80,7 @@ def ends(ground):
         yield from ends(premise.ground) if premise.ground else [premise]
 
 
+@pytest.mark.thorough
 def test_every_conclusion_has_a_proof_that_ends_in_what_she_holds_and_does_not_doubt(played):
     world, versions = played
     session, model = world._session, versions[world.version]

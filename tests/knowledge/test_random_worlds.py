@@ -22,7 +22,7 @@ def branching_story(teller, length):
 
 
 @pytest.mark.parametrize("seed", seeds(range(5), quick=2))
-@pytest.mark.sampled
+@pytest.mark.thorough
 def test_the_engines_agree_and_read_each_others_files(seed, tmp_path):
     teller = Teller(seed)
     with (

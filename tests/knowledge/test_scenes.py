@@ -42,6 +42,7 @@ def scenes_of(dice):
 
 
 @pytest.mark.parametrize("seed", seeds(range(8), 1))
+@pytest.mark.thorough
 def test_a_goal_that_is_not_asked_again_has_no_answer(seed):
     """Against a world that asks every goal after every write."""
     story, (world, asking) = mysteries.Mystery(seed), (in_memory(), in_memory())

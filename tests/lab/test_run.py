@@ -119,6 +119,7 @@ conditions:
     assert hot["roles"] == {"actor": {"template": "Act. $view", "temperature": 1.5}}
 
 
+@pytest.mark.thorough
 def test_the_baselines_prompts_hold_the_secret_and_fail_the_audit(omnia):
     assert run(omnia, "secret-keeping", "-o", "out", "--runs", 1, "--turns", 2)["done"] == 3
     for condition, is_shared in (("shared", True), ("shared-instructed", True), ("views", False)):

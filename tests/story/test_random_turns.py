@@ -199,7 +199,7 @@ MINDS = """
 
 
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.thorough) for n in range(2, 8))])
-@pytest.mark.sampled
+@pytest.mark.thorough
 def test_where_minds_reason_nothing_guarded_or_covert_gets_out(seed):
     """Ann guards a debt, and concludes from it. She lies, acts covertly, and as a model guesses at her own secret."""
     dice, debt = random.Random(seed), ["cy", "owes", "guardedword"]
