@@ -42,9 +42,9 @@ def ask(path: str, question: str, engine: str, as_json: bool, **settings: Any) -
     shown: list[str] = []
 
     def show(sentence: str) -> None:
-        before = sentences.joined(shown)
+        space = sentences.space_after(shown[-1]) if shown else ""
+        click.echo(output.printable(space + sentence), nl=False)
         shown.append(sentence)
-        click.echo(output.printable(sentences.joined(shown)[len(before) :]), nl=False)
 
     try:
         answer = story.ask(world, question, provider=models, on_sentence=None if as_json else show, **settings)

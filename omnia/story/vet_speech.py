@@ -16,7 +16,7 @@ from omnia.llm import Model, Models
 from omnia.llm.router import models_of
 from omnia.story import ask_character, clock
 from omnia.story.call_log import Journal
-from omnia.story.results import Answer, Line, Vetted
+from omnia.story.results import Answer, Vetted
 from omnia.story.turn import check_lines
 from omnia.story.turn.enactment import Enactment
 from omnia.story.turn.intents import Intent
@@ -97,11 +97,11 @@ def vetted(session: Session, models: Models, request: Words) -> Vetted:
         unknown = UnknownNames(session, seen, question)
         strange = [unknown.in_line(each) for each in spoken]
     voice = check_lines.Voice(session, Journal(None, models, seen.viewpoint.version), seen, question, to, cuts=True)
-    lines = [
-        each.line.model_copy(update={"kept": False, "unknown_names": names}) if names else each.line
+    checked = [
+        each._replace(line=each.line.model_copy(update={"kept": False, "unknown_names": names})) if names else each
         for each, names in zip(voice.check(spoken), strange, strict=True)
     ]
-    return Vetted(text=_standing(lines), lines=lines)
+    return Vetted(text=check_lines.text_of(checked), lines=[each.line for each in checked])
 
 
 def said(session: Session, models: Models, request: Words) -> Answer:
@@ -153,7 +153,3 @@ def _outlook(session: Session, request: Words, question: str, *, is_guarded: boo
         topic=f"{question} {request.text}",
     )
     return outlook.look(session, viewpoint.with_past(session, point, [question])), [name_of(each) for each in to]
-
-
-def _standing(lines: Sequence[Line]) -> str:
-    return sentences.joined(each.text for each in lines if each.kept)

@@ -33,6 +33,9 @@ def is_ended(text: str) -> bool:
     return text.rstrip(" ").endswith((*STOPS, "\n"))
 
 
+def space_after(sentence: str) -> str:
+    return " " * (not sentence.rstrip(_CLOSERS).endswith((*_UNSPACED_STOPS,)))
+
+
 def joined(sentences: Iterable[str]) -> str:
-    spaced = (each + " " * (not each.rstrip(_CLOSERS).endswith((*_UNSPACED_STOPS,))) for each in sentences)
-    return "".join(spaced).strip()
+    return "".join(each + space_after(each) for each in sentences).strip()

@@ -119,11 +119,10 @@ def _text(service: Service, request: ChatRequest, listener: Listener | None = No
 
 def _pieces(service: Service, request: ChatRequest) -> Iterator[str]:
     """Each sentence as soon as it stands, with the space before it."""
-    sent: list[str] = []
+    space = ""
     for sentence in as_it_comes(lambda listener: _text(service, request, listener)):
-        before = sentences.joined(sent)
-        sent.append(sentence)
-        yield sentences.joined(sent)[len(before) :]
+        yield space + sentence
+        space = sentences.space_after(sentence)
 
 
 def _event(data: object) -> bytes:
