@@ -21,12 +21,17 @@ option = click.option(
 _HOST, _CONTEXT = "127.0.0.1", "8192"
 
 
-def use(settings: dict[str, Any]) -> None:
+def use(settings: dict[str, Any], *, has_saved_config: bool = False) -> None:
     """Turn `local` into the settings of `Models`."""
+    from omnia.llm.config import read_config
+
     if (model := settings.pop("local")) is None:
         return
     if settings["provider"] or settings["base_url"]:
         raise click.UsageError("--local starts a server of its own. Leave --provider and --base-url out.")
+    if settings["config"] or not has_saved_config:
+        # As the decoder, a small model takes plain speech for whispers and makes up deeds.
+        settings["config"] = {"by_marks": True, **read_config(settings["config"]).given()}
     url = click.get_current_context().with_resource(_running(model))
     settings |= {"provider": "openai", "base_url": url, "extractor": settings["extractor"] or "local"}
 

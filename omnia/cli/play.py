@@ -99,7 +99,7 @@ def play(
         raise click.UsageError(
             "A resumed game is saved in its own file. To play on a copy, use --scenario with --save."
         )
-    local_server.use(settings)
+    local_server.use(settings, has_saved_config=resume is not None)
     game = (
         Game.resume(resume, **settings) if resume else Game.start(scenario or "", save=save, replace=force, **settings)
     )

@@ -13,10 +13,11 @@ from rich.text import Text
 from omnia.cli import output
 from omnia.errors import OmniaError, did_you_mean
 from omnia.llm import ModelError
-from omnia.story import Game, Move, Turn, View
+from omnia.story import Game, Move, Sentence, Turn, View
 from omnia.story.call_log import OVER_THE_LIMIT
 from omnia.story.failures import Failures
 from omnia.story.view.surroundings import HEADINGS
+from omnia.text import sentences
 
 _WATCHED_TURNS = 20
 _WIDEST = 100
@@ -51,6 +52,10 @@ class Table:
         # As /moves last numbered them, until the next turn.
         self._listed: list[Move] = []
         self._has_moved = False
+        # What has been shown of the turn in progress.
+        self._early: list[str] = []
+        # Whose turn it is would tell the player who else there is.
+        self._spinner = self._console.status("")
         self._commands: dict[str, Callable[[str], None]] = {
             "/moves": self._moves,
             "/look": self._look,
@@ -79,7 +84,7 @@ class Table:
                     self._say("" if game.ending else "Nobody can act any more. The story is over.", "dim")
                     break
                 else:
-                    self._attempt(game.play)
+                    self._attempt(self._models_turn)
         except KeyboardInterrupt:
             self._say()
             raise
@@ -130,7 +135,7 @@ class Table:
         elif line and is_able:
             self._guarded(lambda: self._attempt(lambda: game.play(line)))
         elif actor and not is_able:
-            self._attempt(game.play)
+            self._attempt(self._models_turn)
 
     def _read(self) -> str:
         try:
@@ -161,6 +166,7 @@ class Table:
             with self._waiting():
                 turn = play()
         except ModelError as error:
+            self._finish_early([])
             self._failures.add(error)
             if self._failures.are_too_many and not (self._is_live and self._game.player):
                 raise
@@ -174,9 +180,28 @@ class Table:
 
     @contextlib.contextmanager
     def _waiting(self) -> Iterator[None]:
-        # Whose turn it is would tell the player who else there is.
-        with self._console.status("") if sys.stdout.isatty() else contextlib.nullcontext():
+        with self._spinner if sys.stdout.isatty() else contextlib.nullcontext():
             yield
+
+    def _models_turn(self) -> Turn:
+        return self._game.play(on_sentence=None if self._as_json else self._show_early)
+
+    def _show_early(self, sentence: Sentence) -> None:
+        self._spinner.stop()
+        lead = sentences.space_after(self._early[-1]) if self._early else f"{_sentence(sentence.speaker)} says: “"
+        self._console.print(
+            Text.assemble(output.printable(lead), (output.printable(sentence.text), "cyan")), end="", soft_wrap=True
+        )
+        self._early.append(sentence.text)
+
+    def _finish_early(self, news: list[str]) -> list[str]:
+        """End the speech that was begun, and give the rest of the news."""
+        if not self._early:
+            return news
+        shown, self._early = f"“{sentences.joined(self._early)}", []
+        whole = next((each for each in news if shown in each), f"{shown}”")
+        self._console.print(Text(output.printable(whole.partition(shown)[2]), "cyan"), soft_wrap=True)
+        return [each for each in news if each is not whole]
 
     def _show(self, turn: Turn) -> None:
         game = self._game
@@ -193,7 +218,7 @@ class Table:
         elif self._as_json:
             output.json_line({"number": turn.number, "news": game.news(since=turn.number - 1)})
         else:
-            for text in game.news(since=turn.number - 1):
+            for text in self._finish_early(game.news(since=turn.number - 1)):
                 self._say(_sentence(text), "dim italic" if text.startswith("You ") else "")
             if (view := game.view()).place != self._place:
                 self._describe(view)

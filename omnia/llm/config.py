@@ -96,6 +96,7 @@ class Settings(Service):
     max_tokens: Annotated[int, Field(ge=1, le=10**6)] | None = None
     seed: Annotated[int, Field(ge=0)] | None = None
     stream: bool | None = None
+    by_marks: bool | None = None
 
 
 class Role(Settings):

@@ -83,6 +83,11 @@ class Models:
         """Nothing chose a provider, so the mock plays."""
         return self._own is None and not any(role.provider for role in self._roles.values())
 
+    @property
+    def decodes_by_marks(self) -> bool:
+        """A turn with quotes or asterisks is split by those, and the decoder is not asked."""
+        return bool(self._role("decoder").by_marks)
+
     def describe(self, role: str = "actor") -> str:
         settings = self._role(role)
         if (own := self._own_for(role)) is not None:

@@ -3,7 +3,7 @@
 from omnia.knowledge.requests.replies import Reached
 from omnia.story.ask_character import ask
 from omnia.story.game import Game
-from omnia.story.results import Answer, Beat, Call, Claimed, Line, Move, Turn, Vetted, View
+from omnia.story.results import Answer, Beat, Call, Claimed, Line, Move, Sentence, Turn, Vetted, View
 from omnia.story.vet_speech import say, vet
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Line",
     "Move",
     "Reached",
+    "Sentence",
     "Turn",
     "Vetted",
     "View",

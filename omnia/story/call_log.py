@@ -81,6 +81,10 @@ class Journal:
         """The local reader's model, if that plays the extractor."""
         return self._models.entailment
 
+    @property
+    def decodes_by_marks(self) -> bool:
+        return self._models.decodes_by_marks
+
     def scores(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """The local reader's log-odds for each sentence and claim. It costs no call, and is logged as one."""
         found = cast(Entailment, self.entailment).scores(pairs)

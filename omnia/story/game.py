@@ -30,7 +30,9 @@ from omnia.story.moves.offers import Listed, Offers
 from omnia.story.results import Call, Move, Turn, View
 from omnia.story.roles.actor import FIELDS, TURN
 from omnia.story.saves import Setup
-from omnia.story.turn import next_actor, propose, write
+from omnia.story.turn import next_actor, opening, propose, write
+from omnia.story.turn.check_lines import Voice
+from omnia.story.turn.opening import Listener, Opening
 from omnia.story.view import news, outlook, viewpoint
 from omnia.story.view.outlook import Outlook
 from omnia.values import Name, name_of
@@ -190,15 +192,18 @@ class Game:
             self._keep_setup()
             return cast(Turn, self._move(wanted.holder, partial(choosing.chosen, wanted), None))
 
-    def play(self, prose: str | None = None, *, actor: str | None = None) -> Turn:
-        """Play one turn. With prose it is the player's, and without it a model acts whoever is next."""
+    def play(self, prose: str | None = None, *, actor: str | None = None, on_sentence: Listener | None = None) -> Turn:
+        """Play one turn. With prose it is the player's, and without it a model acts whoever is next.
+
+        `on_sentence` gets what a model says to a player who is alone with her, as each sentence is checked.
+        """
         if prose is not None:
             prose = ask_character.checked_text(prose, "turn")
         with self._lock:
             self._keep_setup()
             actor = actor or (self.player if prose else None)
             moved = self._move(actor, partial(choosing.typed, prose), None) if prose and actor else None
-            return moved or self._play(prose, actor, None)
+            return moved or self._play(prose, actor, None, on_sentence)
 
     def _move(self, actor: str | None, choose: Callable[[Offers], Listed | None], back_to: int | None) -> Turn | None:
         """None if no move is chosen."""
@@ -214,7 +219,9 @@ class Game:
             before = version.id - 1 if back_to is None else back_to
             return self._logged(played, before, "", actor=move.holder, prose=move.text, by_model=False, move=move)
 
-    def _play(self, prose: str | None, actor: str | None, back_to: int | None) -> Turn:
+    def _play(
+        self, prose: str | None, actor: str | None, back_to: int | None, listener: Listener | None = None
+    ) -> Turn:
         """With `back_to`, the turn follows that version, and what came after it goes only as the turn is written."""
         session = self._session
         with session.reading() as head:
@@ -226,9 +233,13 @@ class Game:
         calls = Journal(
             session.store, self.models, version.id, turn=now.turn + 1, salt=salt, most=self._setup.max_calls
         )
+        cuts, start = not (prose or self._setup.keep_unheld), None
+        if listener and not prose and (audience := opening.audience(session, seen, [self.player or ""])):
+            voice = Voice(session, calls, seen, seen.last_heard.text, seen.here.present, cuts=cuts)
+            start = Opening(voice, seen.here.present[0], audience, listener)
         try:
-            text, cuts = prose or self._perform(calls, seen), not (prose or self._setup.keep_unheld)
-            proposal = propose.propose(session, calls, seen, text, by_model=prose is None, cuts=cuts)
+            text = prose or self._perform(calls, seen, start)
+            proposal = propose.propose(session, calls, seen, text, by_model=prose is None, cuts=cuts, opening=start)
         except ModelError:
             self._retake(version.id, None if prose or back_to is not None else agent)
             raise
@@ -283,11 +294,13 @@ class Game:
         """Every call to a model, those of failed and undone turns too."""
         return (call for call, _ in call_log.logged(self._session.store))
 
-    def _perform(self, calls: Journal, seen: Outlook) -> str:
+    def _perform(self, calls: Journal, seen: Outlook, start: Opening | None) -> str:
         """The actor's prose."""
         if self._actors_view is not None:
             seen = replace(seen, fields={**seen.fields, "view": self._actors_view(seen)})
-        return calls.prose("actor", TURN, FIELDS, seen)[: ask_character.LONGEST_TEXT]
+        return calls.prose("actor", TURN, FIELDS, seen, on_text=start.on_text if start else None)[
+            : ask_character.LONGEST_TEXT
+        ]
 
     @property
     def _player(self) -> Name | None:

@@ -35,6 +35,15 @@ class Answer(Reply):
     recorded: list[str] = Field(default_factory=list)
 
 
+class Sentence(Reply):
+    """A checked sentence that a player hears before its turn is written."""
+
+    holder: str
+    # By her name for him.
+    speaker: str
+    text: str
+
+
 class View(Reply):
     """What she has to go on, all in her own names for things."""
 

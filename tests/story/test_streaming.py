@@ -5,12 +5,13 @@ import threading
 
 import pytest
 
-from omnia import World, ask
+from omnia import Game, World, ask
 from omnia.llm import ModelError, Models
 from omnia.server import build_service
 from omnia.server.chat import routes
 from omnia.story.turn import early_lines
 from tests.support.loopback import Server, chat, status
+from tests.support.stages import fact, house, scripted
 
 SANK, GUESS = "The Albatross sank on the reef.", "Silas lit a false light."
 CHUNKS = {
@@ -118,3 +119,84 @@ def test_chat_sends_each_sentence_and_then_its_failure(inn):
     failure, done = (each.decode().removeprefix("data: ").strip() for each in rest)
     assert (json.loads(failure)["error"]["code"], done) == ("model", "[DONE]")
     assert "Silas" not in failure
+
+
+def as_written(text, then=lambda: None):
+    """A reply that comes a letter at a time."""
+
+    def reply(request):
+        for end in range(len(text) * bool(request.on_text)):
+            request.on_text(text[:end])
+        then()
+        return text
+
+    return reply
+
+
+def test_a_player_alone_with_her_hears_each_sentence_as_it_is_checked():
+    heard, early = [], []
+    reply = as_written('"Good evening. Cy is a spy. It is cold. Sit down." *waves*', lambda: early.extend(heard))
+    game = Game(house(), player="ann", provider=scripted(actor=[reply, "That is all."]))
+    turn = game.play(actor="bob", on_sentence=heard.append)
+    assert [(each.holder, each.speaker, each.text) for each in early] == [
+        ("ann", "Bob", "Good evening."),
+        ("ann", "Bob", "It is cold."),
+    ]
+    assert [each.text for each in heard[2:]] == ["Sit down."]
+    assert [each.text for each in turn.lines if not each.kept] == ["Cy is a spy."]
+    assert game.news()[0] == "Bob says to Ann: “Good evening. It is cold. Sit down. That is all.”"
+
+
+@pytest.mark.parametrize(
+    ("records", "prose"),
+    [
+        ([fact("cy", "located-in", "hall")], '"Take the coin. Tell nobody," I whisper to Cy.'),
+        ([fact("bob", "located-in", "hall", visibility="private")], '"Take the coin. Tell nobody."'),
+        ([fact("ann", "is-asleep")], '"Take the coin. Tell nobody."'),
+        ([], 'I think, "Take the coin. Tell nobody."'),
+        ([], "Take the coin. Tell nobody."),
+    ],
+)
+def test_a_turn_that_she_may_not_hear_waits(records, prose):
+    heard = []
+    Game(house(*records), player="ann", provider=scripted(actor=[as_written(prose)])).play(
+        actor="bob", on_sentence=heard.append
+    )
+    assert heard == []
+
+
+def test_what_she_has_heard_stands_and_goes_no_further():
+    heard, world = [], house(fact("door", "is-open"))
+    game = Game(world, player="ann", provider=scripted(actor=[as_written('"It is late. I must lie," I think.')]))
+    game.play(actor="bob", on_sentence=heard.append)
+    assert [each.text for each in heard] == ["It is late."]
+    assert game.news() == ["Bob whispers to Ann. “It is late.”"]
+    assert "late" not in game.view("cy").text
+
+
+def test_the_terminal_shows_a_streamed_speech_once(omnia, tmp_path):
+    house(path=tmp_path / "house.omnia").close()
+    with Server(streamed('"Good evening. It', ' is cold."')) as server:
+        (tmp_path / "m.toml").write_text(f'[roles.actor]\nbase_url = "{server.url}"')
+        played = "--scenario", "house.omnia", "--play", "ann", "--config", "m.toml", "--turns", "2"
+        done = omnia("play", *played, input='"Hello."\n')
+    assert done.stdout.endswith("\nBob says: “Good evening. It is cold.”\n")
+    assert done.stdout.count("Good evening") == 1
+
+
+@pytest.mark.parametrize(
+    ("prose", "beats"),
+    [
+        ('"Bob, sit. It is late."', ["Ann says to Bob: “Bob, sit. It is late.”"]),
+        ('"Run," I whisper to Cy.', ["Ann whispers to Cy. “Run.”"]),
+        ('"Help!" I shout.', ["Ann shouts: “Help!”"]),
+        ('"Hello." My heart is full of dread.', ["Ann says: “Hello.”", "Ann thinks: My heart is full of dread."]),
+        ('*open the box* "Look."', ["Ann opens a box.", "Ann says: “Look.”"]),
+    ],
+)
+def test_a_marked_turn_needs_no_decoder(prose, beats):
+    models = Models(scripted(decoder=[ModelError("asked")]), config={"by_marks": True})
+    game = Game(house(fact("cy", "located-in", "hall")), player="ann", provider=models)
+    assert [each.text for each in game.play(prose).beats] == beats
+    with pytest.raises(ModelError, match="asked"):
+        game.play("Good evening to you all")

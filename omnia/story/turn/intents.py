@@ -12,6 +12,7 @@ from omnia.story.prose.frames import Manner
 from omnia.story.prose.stretches import Stretch
 from omnia.story.roles import decoder
 from omnia.story.roles.decoder import Kind, Part, Volume
+from omnia.story.turn import by_marks
 from omnia.story.view.outlook import Outlook
 from omnia.text import english, marks, sentences, words
 from omnia.values import Name
@@ -48,8 +49,13 @@ class Dropped(NamedTuple):
 
 def of(journal: Journal, outlook: Outlook, prose: str) -> tuple[list[Intent], list[Dropped]]:
     found = stretches.read(prose, outlook.speakers)
-    is_decided = all(each.kind in ("thought", "another's", "frame") for each in found)
-    turn = _Turn(outlook, prose, found, [] if is_decided else decoder.decode(journal, outlook, prose))
+    if all(each.kind in ("thought", "another's", "frame") for each in found):
+        parts = []
+    elif journal.decodes_by_marks and any(each.kind in ("line", "starred") for each in found):
+        parts = by_marks.parts(found, outlook.present)
+    else:
+        parts = decoder.decode(journal, outlook, prose)
+    turn = _Turn(outlook, prose, found, parts)
     extra = [Dropped(f"Left out, as a turn has {decoder.MOST_PARTS} parts at most", each.text) for each in turn.intents]
     kept = [each._replace(text=_closed(each.text)) for each in turn.intents[: decoder.MOST_PARTS]]
     return kept, [*turn.dropped, *extra[decoder.MOST_PARTS :]]

@@ -1,5 +1,6 @@
 """The first half of a turn: the models propose, outside any write."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from omnia.knowledge.core.session import Session
@@ -12,6 +13,7 @@ from omnia.story.roles.reflection import Reflection
 from omnia.story.turn import check_lines, intents
 from omnia.story.turn.check_lines import Said
 from omnia.story.turn.intents import Dropped, Intent
+from omnia.story.turn.opening import Opening
 from omnia.story.view.outlook import Outlook
 from omnia.text import english, sentences
 
@@ -37,10 +39,17 @@ class Proposal:
 
 
 def propose(
-    session: Session, journal: Journal, outlook: Outlook, prose: str, *, by_model: bool, cuts: bool
+    session: Session,
+    journal: Journal,
+    outlook: Outlook,
+    prose: str,
+    *,
+    by_model: bool,
+    cuts: bool,
+    opening: Opening | None = None,
 ) -> Proposal:
     proposal = Proposal(by_model)
-    _Dialogue(session, journal, outlook, proposal, cuts).take(prose)
+    _Dialogue(session, journal, outlook, proposal, cuts).take(prose, opening if opening and opening.said else None)
     earlier: list[Attempt] = []
     for n, intent in enumerate(proposal.intents):
         if n in proposal.unsayable:
@@ -64,14 +73,18 @@ class _Dialogue:
         self._session, self._journal, self._outlook = session, journal, outlook
         self._proposal, self._cuts = proposal, cuts
 
-    def take(self, prose: str) -> None:
+    def take(self, prose: str, opening: Opening | None) -> None:
         proposal, outlook = self._proposal, self._outlook
         found, proposal.dropped = intents.of(self._journal, outlook, prose)
         to = list(dict.fromkeys(each for intent in found for each in intent.to)) or outlook.here.present
         self._voice = check_lines.Voice(
             self._session, self._journal, outlook, outlook.last_heard.text, to, cuts=self._cuts
         )
-        self._add(found)
+        if opening is None:
+            self._add(found)
+        else:
+            self._add(opening.leading(found), opening.said)
+            opening.give(proposal.speeches[0][len(opening.said) :])
         if cut := [n for n, said in proposal.speeches.items() if not all(each.line.kept for each in said)]:
             # What she says instead may be the same thing in other words, so it goes no further than the quietest.
             n = max(cut, key=lambda each: (proposal.intents[each].volume == "whisper", each))
@@ -97,7 +110,8 @@ class _Dialogue:
             : max(check_lines.MOST_SENTENCES - len(lines), 0)
         ]
 
-    def _add(self, found: list[Intent]) -> list[Said]:
+    def _add(self, found: list[Intent], heard: Sequence[Said] = ()) -> list[Said]:
+        """Her first sentences may have been `heard`, and are not checked again."""
         proposal, me = self._proposal, self._outlook.names[self._outlook.here.face]
         numbered = list(enumerate(found, len(proposal.intents)))
         proposal.intents += found
@@ -112,7 +126,7 @@ class _Dialogue:
             for n, intent in numbered
             if self._cuts and intent.kind == "action" and english.is_wordy(intent.text)
         }
-        checked = self._voice.check([*(sentence for _, sentence in spoken), *wordy.values()])
+        checked = [*heard, *self._voice.check([*(sentence for _, sentence in spoken), *wordy.values()], len(heard))]
         said, acted = checked[: len(spoken)], checked[len(spoken) :]
         proposal.unsayable |= {n: each.line for n, each in zip(wordy, acted, strict=True) if not each.line.kept}
         for (n, _), each in zip(spoken, said, strict=True):
