@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING, Any
 from omnia.errors import OmniaError
 
 if TYPE_CHECKING:
+    from omnia.patch import upgrade
     from omnia.story import Game, ask, say, vet
     from omnia.world import World
 
-__all__ = ["Game", "OmniaError", "World", "ask", "say", "vet"]
+__all__ = ["Game", "OmniaError", "World", "ask", "say", "upgrade", "vet"]
 
 # Imported on first use, so that `omnia --help` loads no heavy library.
-_HOMES = {"World": "omnia.world", **dict.fromkeys(("Game", "ask", "say", "vet"), "omnia.story")}
+_HOMES = {
+    "World": "omnia.world",
+    "upgrade": "omnia.patch",
+    **dict.fromkeys(("Game", "ask", "say", "vet"), "omnia.story"),
+}
 
 if not TYPE_CHECKING:
 

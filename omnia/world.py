@@ -16,7 +16,7 @@ from omnia.errors import OmniaError
 from omnia.formats import open_world
 from omnia.formats.open_world import StrPath
 from omnia.formats.source.report import Report
-from omnia.graph import damage, files
+from omnia.graph import damage, files, log
 from omnia.graph.vocabulary import DEFAULT_NAMESPACE
 from omnia.knowledge.core.session import EngineName, Session
 from omnia.knowledge.requests.reads import Mode
@@ -115,6 +115,9 @@ class World:
                 raise OmniaError("invalid", f"{os.fspath(source)} is no source. Name a Turtle file ending in .ttl.")
             store = open_world.new_store(connection, os.fspath(path), parsed.namespace)
             parsed.load(Session(store, engine, Limits()), until, progress)
+            if until is not None:
+                with store.writing():
+                    log.append(store, "built", {"until": until})
         return cls.open(path, engine=engine)
 
     @classmethod

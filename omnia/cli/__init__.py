@@ -20,6 +20,7 @@ from omnia.cli import (
     solve,
     source,
     studio,
+    upgrade,
     vet,
     why,
     world_files,
@@ -71,7 +72,7 @@ def main() -> None:
     """
 
 
-_OF_WORLDS = (demo, call, read, inquiries, why, source, importing, world_files)
+_OF_WORLDS = (demo, call, read, inquiries, why, source, importing, world_files, upgrade)
 for module in (*_OF_WORLDS, play, vet, solve, ledger, serve, studio, lab):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -1,6 +1,8 @@
-"""`omnia serve` and `omnia mcp`: a world for other programs."""
+"""`omnia serve`, `host`, `client` and `mcp`: a world for other programs."""
 
 import re
+from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,11 +14,12 @@ from omnia.extras import needing
 if TYPE_CHECKING:
     from omnia.server.service import Service
 
+_CLIENTS = {"js": "omnia.mjs", "csharp": "Omnia.cs"}
 _ORIGIN = re.compile(r"\*|null|[a-z][a-z0-9+.-]*://[^/\s*]+/?", re.IGNORECASE)
 _HOST = re.compile(r"[\w.-]+|\[?[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*\]?", re.IGNORECASE)
 
 
-def _of_a_service(command: options.F) -> options.F:
+def _of_play(command: options.F) -> options.F:
     for option in (
         options.opening,
         options.extractor,
@@ -24,8 +27,36 @@ def _of_a_service(command: options.F) -> options.F:
         click.option("--keep-unheld", is_flag=True, default=None, help="In turns, check lines and cut none."),
         options.max_calls,
         play.budget,
+    ):
+        command = option(command)
+    return command
+
+
+def _of_a_service(command: options.F) -> options.F:
+    for option in (
+        _of_play,
         click.option("--play", "player", metavar="AGENT", help="The player, on a server that is the narrator's."),
         click.option("--holder", metavar="AGENT", help="Be this character's eyes, and tell of nothing else."),
+    ):
+        command = option(command)
+    return command
+
+
+def _listening(command: options.F) -> options.F:
+    for option in (
+        click.option(
+            "--allow-host", "hosts", multiple=True, metavar="NAME", help="Answer to this name too. May be repeated."
+        ),
+        click.option(
+            "--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Let its pages call. May be repeated."
+        ),
+        click.option(
+            "--token", metavar="TOKEN", envvar="OMNIA_TOKEN", show_envvar=True, help="Ask for this bearer token."
+        ),
+        click.option("--host", metavar="ADDRESS", default="127.0.0.1", help="Where to listen.  [default: loopback]"),
+        click.option(
+            "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes any free one."
+        ),
     ):
         command = option(command)
     return command
@@ -80,11 +111,7 @@ def _check_access(is_local: bool, token: str | None, hosts: tuple[str, ...], ori
 
 @click.command()
 @options.world
-@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes any free one.")
-@click.option("--host", metavar="ADDRESS", default="127.0.0.1", help="Where to listen.  [default: loopback]")
-@click.option("--token", metavar="TOKEN", envvar="OMNIA_TOKEN", show_envvar=True, help="Ask for this bearer token.")
-@click.option("--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Let its pages call. May be repeated.")
-@click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="Answer to this name too. May be repeated.")
+@_listening
 @_of_a_service
 def serve(
     path: str,
@@ -114,6 +141,69 @@ def serve(
     run(app, host, port, lambda url: output.say(f"Serving {path} as {whose} at {url}"))
 
 
+@click.command("host")
+@click.argument("source")
+@click.option("--saves", "folder", required=True, metavar="DIR", help="Where the saves are kept.")
+@_listening
+@click.option("--seat-requests", type=click.IntRange(min=1), default=300, show_default=True, help="A seat's, a minute.")
+@click.option("--seat-calls", type=options.NATURAL, default=600, show_default=True, help="Its model calls, an hour.")
+@click.option("--max-open", type=click.IntRange(min=1), default=64, show_default=True, help="Idle saves kept open.")
+@_of_play
+def host_(
+    source: str,
+    folder: str,
+    port: int,
+    host: str,
+    token: str | None,
+    origins: tuple[str, ...],
+    hosts: tuple[str, ...],
+    **settings: Any,
+) -> None:
+    """Serve any number of saves of one source, with a seat for each player.
+
+    The token is the host's own, for your game's back end. PUT /v1/saves/ID makes a save and gives each player a token
+    of hers. /openapi.json describes every route.
+
+    \b
+    omnia host larch-pass --saves saves --token a-long-secret
+    """
+    with needing("server"):
+        from omnia.server.access import is_loopback
+        from omnia.server.asgi_runner import run
+        from omnia.server.host.app import application
+        from omnia.server.host.hosting import Host
+    from omnia.llm import Models
+
+    if token is None:
+        raise OmniaError("invalid", "a host needs a token of its own. Give --token, or set OMNIA_TOKEN.")
+    _check_access(is_loopback(host), token, hosts, origins)
+    models = Models(**{name: settings.pop(name) for name in options.MODEL_OPTIONS})
+    with closing(Host(source, Path(folder), token, models, **settings)) as hosting:
+        mock_notice.of_story(models)
+        app = application(hosting, token=token, hosts=(host, *hosts), origins=origins)
+        run(app, host, port, lambda url: output.say(f"Serving {source} as the host at {url}"), hosting.streams.end_all)
+
+
+@click.command()
+@click.argument("language", type=click.Choice(list(_CLIENTS), case_sensitive=False))
+@click.option("-o", "--output", "path", metavar="FILE", help="Write it here.  [default: standard output]")
+@options.force
+def client(language: str, path: str | None, force: bool) -> None:
+    """Write out a client for `omnia host`: one file, with no dependencies.
+
+    \b
+    omnia client js -o omnia.mjs
+    """
+    from omnia.formats.text_files import save_text
+
+    text = (Path(__file__).parent.parent / "server" / "clients" / _CLIENTS[language]).read_text(encoding="utf-8")
+    if path is None:
+        click.echo(text, nl=False)
+    else:
+        save_text(Path(path), text, replace=force)
+        output.say(f"Wrote {path}.")
+
+
 @click.command()
 @options.world
 @click.option("--read-only", is_flag=True, help="Offer no tool that writes.")
@@ -132,4 +222,4 @@ def mcp(path: str, **settings: Any) -> None:
     run(_service(path, **settings))
 
 
-COMMANDS: tuple[click.Command, ...] = (serve, mcp)
+COMMANDS: tuple[click.Command, ...] = (serve, host_, client, mcp)

@@ -59,5 +59,6 @@ def save_text(path: Path, text: str, *, replace: bool) -> None:
             draft.write_text(text, "utf-8", newline="\n")
             files.flush(draft)
             draft.replace(files.real(path))
+            files.flush_folder(draft.parent)
         finally:
             draft.unlink(missing_ok=True)

@@ -244,8 +244,7 @@ def new_file(path: Path, *, replace: bool = False, kind: Kind = WORLD) -> Iterat
                 connection.execute("PRAGMA journal_mode = WAL")
             flush(draft)
             _publish(draft, path, replace, kind)
-            if os.name == "posix":
-                flush(draft.parent)
+            flush_folder(draft.parent)
         finally:
             draft.unlink(missing_ok=True)
 
@@ -290,6 +289,11 @@ def _publish(draft: Path, path: Path, replace: bool, kind: Kind) -> None:
         except OSError:
             pass  # FAT and some network drives have no links.
     draft.replace(real(path))
+
+
+def flush_folder(path: Path) -> None:
+    if os.name == "posix":
+        flush(path)
 
 
 def flush(path: Path) -> None:

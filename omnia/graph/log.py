@@ -25,6 +25,13 @@ def latest(store: Store, kind: str, most: int = 1) -> list[Entry]:
     return [Entry(id_, json.loads(entry)) for id_, entry in store.connection.execute(sql, (kind, most))]
 
 
+def in_force(store: Store, kind: str) -> Entry | None:
+    """The newest, less those that name a `version` which has been undone. Needs a transaction."""
+    sql = """SELECT id, entry FROM log WHERE kind = ?
+        AND ifnull(json_extract(entry, '$.version'), 0) NOT IN abandoned ORDER BY id DESC LIMIT 1"""
+    return next((Entry(id_, json.loads(entry)) for id_, entry in store.connection.execute(sql, (kind,))), None)
+
+
 def entries(store: Store, kind: str) -> Iterator[Entry]:
     """Oldest first, a page to a transaction."""
     sql, after = "SELECT id, entry FROM log WHERE kind = ? AND id > ? ORDER BY id LIMIT ?", 0

@@ -45,6 +45,7 @@ class Store:
         self.refusal: OmniaError | None = None
         self._lock = threading.RLock()
         self._closed = False
+        self._is_within_one = False
         self._sealed: tuple[Path, int] | None = None
         self._namespace: str | None = None
 
@@ -205,20 +206,37 @@ class Store:
         return head
 
     @contextmanager
+    def as_one(self) -> Iterator[None]:
+        """The transactions within it stand or fall together."""
+        with self.transaction("BEGIN IMMEDIATE"):
+            self._is_within_one = True
+            try:
+                yield
+            finally:
+                self._is_within_one = False
+
+    @contextmanager
     def transaction(self, begin: Literal["BEGIN", "BEGIN IMMEDIATE"]) -> Iterator[None]:
         """At no version, so it serves for a file of any format."""
         with self.exclusively():
+            is_inner = self._is_within_one
+            if is_inner and not self.connection.in_transaction:
+                raise OmniaError("storage", f"{self.label} could not be written. See that the disk has space.")
             try:
-                self.connection.execute(begin)
+                self.connection.execute("SAVEPOINT inner_one" if is_inner else begin)
                 yield
-                self.connection.execute("COMMIT")
+                self.connection.execute("RELEASE inner_one" if is_inner else "COMMIT")
             except BaseException:
                 self.rollbacks += 1
                 self.abandoned_writes += begin != "BEGIN"
                 self.versions.forget()
                 self.derived.forget()
                 self.terms.end_transaction(rolled_back_write=begin != "BEGIN")
-                self.connection.rollback()
+                if is_inner and self.connection.in_transaction:
+                    self.connection.execute("ROLLBACK TO inner_one")
+                    self.connection.execute("RELEASE inner_one")
+                else:
+                    self.connection.rollback()
                 raise
             self.terms.end_transaction(rolled_back_write=False)
 

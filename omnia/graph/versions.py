@@ -83,6 +83,10 @@ class Versions:
         row = self._connection.execute(sql, {"name": name, "as_of": as_of}).fetchone()
         return None if row is None else (row[0], row[1], json.loads(row[2]))
 
+    def copy_attempts(self, old: int, new: int) -> None:
+        sql = "INSERT INTO attempt SELECT name, ?, digest, ids FROM attempt WHERE version = ?"
+        self._connection.execute(sql, (new, old))
+
     def add_attempt(self, name: str, version: int, digest: str, outcome: Any) -> None:
         self._connection.execute(
             "INSERT INTO attempt VALUES (?, ?, ?, ?)", (name, version, digest, json.dumps(outcome))

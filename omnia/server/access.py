@@ -2,7 +2,7 @@
 
 import hmac
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from starlette.datastructures import Headers
@@ -35,12 +35,20 @@ class Gate:
 
     A Host passes if it is loopback, the address that the connection reached, or one of `hosts` (names, with no port).
     An Origin passes if it is the server's own or one of `origins`, whose pages also get CORS headers; "*" is any.
+    `also` may let other tokens in. A request that `is_an_upload` is handed on unread, whatever its size.
     """
 
     def __init__(
-        self, app: ASGIApp, *, token: str | None, hosts: Collection[str] = (), origins: Collection[str] = ()
+        self,
+        app: ASGIApp,
+        *,
+        token: str | None,
+        hosts: Collection[str] = (),
+        origins: Collection[str] = (),
+        also: Callable[[Scope, bytes], bool] = lambda scope, token: False,
+        is_an_upload: Callable[[Scope], bool] = lambda scope: False,
     ) -> None:
-        self._app = app
+        self._app, self._also, self._is_an_upload = app, also, is_an_upload
         self._token = None if token is None else token.encode()
         self._hosts = {host.lower().strip("[]") for host in hosts}
         self._origins = {origin.lower().rstrip("/") for origin in origins}
@@ -48,7 +56,8 @@ class Gate:
         self._with_cors = CORSMiddleware(
             self._admit,
             allow_origins=sorted(self._origins),
-            allow_methods=["GET", "POST"],
+            allow_methods=["GET", "POST", "PUT", "DELETE"],
+            expose_headers=["Retry-After"],
             allow_headers=["*"],
             allow_private_network=True,
         )
@@ -81,17 +90,19 @@ class Gate:
         allowed = self._origins | {f"{scheme}://{headers['host'].lower()}" for scheme in ("http", "https")}
         return "*" in allowed or all(origin.lower() in allowed for origin in headers.getlist("origin"))
 
-    def _has_the_token(self, headers: Headers) -> bool:
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        return self._token is None or (
-            scheme.lower() == "bearer" and hmac.compare_digest(given.strip(" ").encode("latin-1"), self._token)
-        )
+    def _is_the_token(self, given: bytes) -> bool:
+        return self._token is None or hmac.compare_digest(given, self._token)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
-        if not self._has_the_token(headers):
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        token = given.strip(" ").encode("latin-1") if scheme.lower() == "bearer" else b""
+        is_ours = scope["has_the_token"] = self._is_the_token(token)
+        if not is_ours and not self._also(scope, token):
             problem = "the token is missing or wrong. Send the header Authorization: Bearer TOKEN."
             return await refusal("unauthorized", problem, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+        if is_ours and self._is_an_upload(scope):
+            return await self._app(scope, receive, send)
         if int(headers.get("content-length", 0)) > MOST_BYTES:
             return await _too_large()(scope, receive, send)
 

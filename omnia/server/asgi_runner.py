@@ -12,16 +12,24 @@ from starlette.types import ASGIApp
 from omnia.errors import OmniaError, brief
 
 
-def run(app: ASGIApp, host: str, port: int, announce: Callable[[str], None]) -> None:
+def run(
+    app: ASGIApp, host: str, port: int, announce: Callable[[str], None], on_stop: Callable[[], None] = lambda: None
+) -> None:
     """Serve on the main thread. `announce` gets the URL once connections are accepted; port 0 takes any free port.
 
-    Ctrl-C and SIGTERM let the requests in hand finish, and then this returns.
+    Ctrl-C and SIGTERM let the requests in hand finish, and then this returns. `on_stop` ends those that never would.
     """
     # There is no access log, as a client may put a token in a URL.
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, server_header=False, proxy_headers=False, ws="none"
     )
-    server = uvicorn.Server(config)
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            on_stop()
+            await super().shutdown(sockets)
+
+    server = Server(config)
     with _listening(host, port) as listener:
         # uvicorn raises the signal again when it has stopped, which would skip closing the world.
         before = {number: signal.signal(number, server.handle_exit) for number in (signal.SIGINT, signal.SIGTERM)}

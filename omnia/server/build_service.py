@@ -8,7 +8,7 @@ from omnia.knowledge.scenes import plot
 from omnia.llm import Models
 from omnia.server.chat import front_end_lore
 from omnia.server.holder_scope import bound
-from omnia.server.play_routes import Turns
+from omnia.server.play_routes import Audience, Turns
 from omnia.server.service import Call, Listener, Service, call_of, ops
 from omnia.story import ask_character, clock, saves, vet_speech
 from omnia.story.ask_character import Question
@@ -34,7 +34,15 @@ def as_play_opens(whole: World, source: str) -> World:
     return opening
 
 
-def offer(world: World, models: Models, *, holder: str | None = None, read_only: bool = False, **game: Any) -> Service:
+def offer(
+    world: World,
+    models: Models,
+    *,
+    holder: str | None = None,
+    read_only: bool = False,
+    audience: Audience | None = None,
+    **game: Any,
+) -> Service:
     """The other settings are those of `Game`. A holder is the player."""
     session, budget = session_of(world), game.get("budget")
     if (embedder := models.embedder()) is not None:
@@ -44,7 +52,7 @@ def offer(world: World, models: Models, *, holder: str | None = None, read_only:
     if holder is not None:
         with session.reading():
             holder = session.catalog.agent(holder, "the holder").id
-    turns = Turns(world, {**game, "player": holder or game.get("player"), "provider": models})
+    turns = Turns(world, {**game, "player": holder or game.get("player"), "provider": models}, audience)
     if game.get("player") is not None:
         # One who cannot be played is refused now, and not at her first turn.
         turns.game()

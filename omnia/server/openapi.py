@@ -1,5 +1,6 @@
 """`/openapi.json`. It is made from the models alone, and so says nothing of the world."""
 
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from typing import Any, Literal
 
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 from omnia.server import schemas
 from omnia.server.chat import routes
 from omnia.server.schemas import Schema
-from omnia.server.service import Service
+from omnia.server.service import Call, Service
 from omnia.server.statuses import STATUSES
 
 _MEANINGS = {
@@ -18,9 +19,11 @@ _MEANINGS = {
     "not-found": "Something that it names does not exist.",
     "conflict": "It clashes with what is written.",
     "too-large": "It is past a limit.",
+    "too-many": "A seat has made too many requests or model calls. Retry-After says when to go on.",
     "model": "The language model gave nothing that may be used.",
     "storage": "The world's file cannot be used.",
 }
+DONE = {"type": "object", "required": ["ok"], "properties": {"ok": {"const": True}}}
 
 
 class Problem(BaseModel):
@@ -33,47 +36,63 @@ class Refusal(BaseModel):
     error: Problem
 
 
-def _json(schema: Schema) -> Schema:
+def as_json(schema: Schema) -> Schema:
     return {"application/json": {"schema": schema}}
 
 
-def _operation(name: str, summary: str, tag: str, content: Schema) -> Schema:
+def operation_of(name: str, summary: str, tag: str, content: Schema) -> Schema:
     refusals = {str(status): {"$ref": f"#/components/responses/{code}"} for code, status in STATUSES.items()}
     responses = {"200": {"description": "Done.", "content": content}, **refusals}
     return {"operationId": name, "summary": summary, "tags": [tag], "responses": responses}
 
 
-def document(service: Service, *, needs_token: bool) -> dict[str, Any]:
+def document(
+    service: Service,
+    *,
+    needs_token: bool,
+    narrower: Mapping[str, Call] = {},
+    requests: Iterable[type[BaseModel]] = (),
+    replies: Iterable[type[BaseModel]] = (),
+) -> dict[str, Any]:
+    """A call may be answered as the `narrower` one of its name. The other models are added to the components."""
     calls = service.calls
+    replies = [*replies, *(call.reply for call in narrower.values())]
     to, components = schemas.components(
-        [routes.ChatRequest, *(call.request for call in calls.values())],
-        [Refusal, routes.Characters, routes.Character, routes.ChatCompletion, *(call.reply for call in calls.values())],
+        [*requests, routes.ChatRequest, *(call.request for call in calls.values())],
+        [
+            *replies,
+            Refusal,
+            routes.Characters,
+            routes.Character,
+            routes.ChatCompletion,
+            *(call.reply for call in calls.values()),
+        ],
     )
-    done = {"type": "object", "required": ["ok"], "properties": {"ok": {"const": True}}}
     paths: dict[str, Schema] = {}
     for name, call in calls.items():
-        reply = _json({"allOf": [done, to[call.reply]]})
-        operation = _operation(name, call.summary, "writes" if call.writes else "reads", reply)
+        either = {"anyOf": [to[call.reply], to[narrower[name].reply]]} if name in narrower else to[call.reply]
+        reply = as_json({"allOf": [DONE, either]})
+        operation = operation_of(name, call.summary, "writes" if call.writes else "reads", reply)
         needs_body = any(field.is_required() for field in call.request.model_fields.values())
-        body = {"required": needs_body, "content": _json(to[call.request])}
+        body = {"required": needs_body, "content": as_json(to[call.request])}
         paths[f"/v1/{name}"] = {"post": operation | {"requestBody": body}}
 
     paths["/v1/models"] = {
-        "get": _operation("list_models", "List the characters.", "chat", _json(to[routes.Characters]))
+        "get": operation_of("list_models", "List the characters.", "chat", as_json(to[routes.Characters]))
     }
-    one = _operation("get_model", "Find a character.", "chat", _json(to[routes.Character]))
+    one = operation_of("get_model", "Find a character.", "chat", as_json(to[routes.Character]))
     one["parameters"] = [{"name": "model", "in": "path", "required": True, "schema": {"type": "string"}}]
     paths["/v1/models/{model}"] = {"get": one}
-    talk = _operation(
+    talk = operation_of(
         "chat",
         "Talk to a character, as to a model of OpenAI's chat API.",
         "chat",
-        _json(to[routes.ChatCompletion]) | {"text/event-stream": {}},
+        as_json(to[routes.ChatCompletion]) | {"text/event-stream": {}},
     )
-    talk["requestBody"] = {"required": True, "content": _json(to[routes.ChatRequest])}
+    talk["requestBody"] = {"required": True, "content": as_json(to[routes.ChatRequest])}
     paths["/v1/chat/completions"] = {"post": talk}
 
-    responses = {code: {"description": _MEANINGS[code], "content": _json(to[Refusal])} for code in STATUSES}
+    responses = {code: {"description": _MEANINGS[code], "content": as_json(to[Refusal])} for code in STATUSES}
     bearer = {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}} if needs_token else {}
     return {
         "openapi": "3.1.0",

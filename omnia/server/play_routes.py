@@ -2,8 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Protocol
 
 from omnia.errors import OmniaError
 from omnia.knowledge.read import ending
@@ -16,7 +17,7 @@ from omnia.story import Game, clock
 from omnia.story.failures import Failures
 from omnia.story.moves import offers
 from omnia.story.moves.choosing import NOT_HERS, Wanted
-from omnia.story.results import Move, Turn, View
+from omnia.story.results import Move, Sentence, Turn, View
 from omnia.values import name_of
 from omnia.world import World, session_of
 
@@ -41,10 +42,6 @@ class Choice(Wanted):
     """A move as it was listed: as these fields, or as `move`, which may be its handle alone."""
 
     move: Wanted | Text | None = None
-
-
-class NoFields(Shape):
-    pass
 
 
 class Moves(Reply):
@@ -73,11 +70,31 @@ class Round(Standing):
     failures: list[str]
 
 
+class Audience(Protocol):
+    """Those who follow a round while it is played."""
+
+    def hear(self, sentence: Sentence) -> None: ...
+
+    def look(self) -> None:
+        """A turn has been written."""
+
+
 class Turns:
-    def __init__(self, world: World, settings: Mapping[str, Any]) -> None:
+    def __init__(self, world: World, settings: Mapping[str, Any], audience: Audience | None = None) -> None:
         """The settings are those of `Game`."""
-        self._world, self._settings = world, settings
-        self._lock = threading.Lock()
+        self._world, self._settings, self._audience = world, settings, audience
+        self._hear = audience.hear if audience else None
+        self._locks: dict[str | None, threading.Lock] = {}
+
+    @contextmanager
+    def _round_of(self, actor: str | None) -> Iterator[Game]:
+        """Rounds wait for one another, unless they are those of different players."""
+        game = self.game()
+        whose = actor or game.player
+        with self._locks.setdefault(
+            whose if len(game.players) > 1 and whose in game.players else None, threading.Lock()
+        ):
+            yield game
 
     def game(self) -> Game:
         """A new one for each request, as other writes may give the world its cast or take it away."""
@@ -100,14 +117,13 @@ class Turns:
 
     def play(self, request: Play) -> Round:
         """Play a turn: what she "says", *does* or (thinks). Models then act the others until it is hers again."""
-        with self._lock:
-            game = self.game()
+        with self._round_of(request.actor) as game:
             _require_no_ending(game)
-            if request.actor is None:
-                _require_a_turn(game, request.prose)
-            first = game.play(request.prose, actor=request.actor)
+            actor = request.actor or _whose_turn(game, request.prose)
+            first = game.play(request.prose, actor=actor, on_sentence=self._hear)
             viewer = game.player if request.actor in (None, game.player) else None
-            return _round(game, first, viewer, first.number - 1, goes_on=request.actor is None)
+            viewer = request.actor if request.actor in game.players else viewer
+            return self._round(game, first, viewer, first.number - 1, None if request.actor else game.player)
 
     def moves(self, request: Whose) -> Moves:
         """What she can try with no model, made of her view alone."""
@@ -117,29 +133,43 @@ class Turns:
         """Play one of her `moves` as one turn. No model is called, and nobody else takes a turn."""
         inner = Wanted(handle=request.move) if isinstance(request.move, str) else request.move or Wanted()
         fields = inner.model_dump(exclude_none=True) | request.model_dump(exclude_none=True, exclude={"move"})
-        with self._lock:
-            game = self.game()
+        with self._round_of(fields.get("holder")) as game:
             _require_no_ending(game)
             try:
                 turn = game.move(fields)
             except OmniaError as error:
                 raise Harmless(error.code, error.problem) if error.problem == NOT_HERS else error from None
-            return _round(game, turn, turn.actor, turn.number - 1, goes_on=False)
+            return self._round(game, turn, turn.actor, turn.number - 1, None)
 
-    def undo_turn(self, request: NoFields) -> Standing:
+    def undo_turn(self, request: Whose) -> Standing:
         """Take back the player's last turn and all that was written since or, with no player, the last turn."""
-        with self._lock:
-            game = self.game()
-            viewer = _sole_player(game)
-            game.undo()
+        with self._round_of(request.holder) as game:
+            viewer = request.holder or _sole_player(game)
+            game.undo(request.holder)
             return _standing(game, viewer, None)
 
-    def retry_turn(self, request: NoFields) -> Round:
+    def retry_turn(self, request: Whose) -> Round:
         """Have the others answer the player's last turn again or, with no player, play the last turn again."""
-        with self._lock:
-            game = self.game()
-            viewer = _sole_player(game)
-            return _round(game, game.retry(), viewer, None, goes_on=True)
+        with self._round_of(request.holder) as game:
+            viewer = request.holder or _sole_player(game)
+            return self._round(game, game.retry(request.holder), viewer, None, request.holder or game.player)
+
+    def _round(self, game: Game, first: Turn, viewer: str | None, since: int | None, player: str | None) -> Round:
+        """Models go on until they have answered the `player`."""
+        # The count is never cleared, since one request waits for the whole round.
+        turns, failures, audience = [first], Failures(), self._audience
+        while player and not failures.are_too_many and (actor := game.answering(player)):
+            if audience:
+                audience.look()
+            try:
+                turns.append(game.play(actor=actor, on_sentence=self._hear))
+            except OmniaError as error:
+                # The first turn is written. To refuse the request now would have a client send it twice.
+                failures.add(error)
+                _log.warning("a turn was not played: %a", error.message)
+                if not isinstance(error, ModelError) and not (error.code == "conflict" and len(game.players) > 1):
+                    break
+        return Round(**dict(_standing(game, viewer, since)), turns=turns, failures=failures.reasons)
 
 
 def _sole_player(game: Game) -> str | None:
@@ -152,33 +182,19 @@ def _require_no_ending(game: Game) -> None:
         raise Harmless("conflict", "the story has ended, and no turn is played after that.")
 
 
-def _require_a_turn(game: Game, prose: str | None) -> None:
+def _whose_turn(game: Game, prose: str | None) -> str | None:
+    """None leaves it to the game."""
     if game.player is None:
         if prose is not None:
-            raise OmniaError("invalid", "the game has no player. Name the actor, or serve it with --play AGENT.")
-    elif prose is None and game.next_actor == game.player:
+            raise OmniaError("invalid", "the game has no one player. Name the actor, or serve it with --play AGENT.")
+        return None
+    if not game.can_act(game.player):
+        if prose is not None:
+            raise Harmless("conflict", "she cannot act now. Send no prose, and the story goes on without her.")
+        return None
+    if (actor := game.player if prose is not None else game.answering()) is None:
         raise Harmless("invalid", 'it is her turn. Send it as prose, such as "look around".')
-    elif prose is not None and not game.can_act(game.player):
-        raise Harmless("conflict", "she cannot act now. Send no prose, and the story goes on without her.")
-
-
-def _round(game: Game, first: Turn, viewer: str | None, since: int | None, *, goes_on: bool) -> Round:
-    # The count is never cleared, since one request waits for the whole round.
-    turns, failures = [first], Failures()
-    while goes_on and _player_waits(game) and not failures.are_too_many:
-        try:
-            turns.append(game.play())
-        except OmniaError as error:
-            # The first turn is written. To refuse the request now would have a client send it twice.
-            failures.add(error)
-            _log.warning("a turn was not played: %a", error.message)
-            if not isinstance(error, ModelError):
-                break
-    return Round(**dict(_standing(game, viewer, since)), turns=turns, failures=failures.reasons)
-
-
-def _player_waits(game: Game) -> bool:
-    return game.player is not None and game.can_act(game.player) and game.next_actor != game.player
+    return actor
 
 
 def _standing(game: Game, holder: str | None, since: int | None) -> Standing:

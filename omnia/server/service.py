@@ -2,8 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, cast
 
 from pydantic import BaseModel
@@ -80,6 +80,11 @@ def call_of(handler: Callable[[Any], BaseModel], *, writes: bool) -> Call:
 
 def ops(world: World) -> dict[str, Call]:
     """A call for each request of `omnia call`."""
+    return {op: replace(call, run=partial(_run, world, op)) for op, call in _described().items()}
+
+
+@cache
+def _described() -> dict[str, Call]:
     calls = {}
     for op, (request, _) in OPS.items():
         method = getattr(World, op)
@@ -87,7 +92,7 @@ def ops(world: World) -> dict[str, Call]:
             summary=inspect.getdoc(method) or op,
             request=request,
             reply=inspect.get_annotations(method, eval_str=True)["return"],
-            run=partial(_run, world, op),
+            run=dict,
             writes=not issubclass(request, reads.Read),
         )
     return calls

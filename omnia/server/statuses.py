@@ -13,13 +13,14 @@ STATUSES = {
     "not-found": 404,
     "conflict": 409,
     "too-large": 413,
+    "too-many": 429,
     "model": 502,
     "storage": 503,
 }
 
 
 def failure(error: OmniaError) -> JSONResponse:
-    return JSONResponse(error.to_reply(), STATUSES[error.code])
+    return JSONResponse(error.to_reply(), STATUSES[error.code], getattr(error, "headers", None))
 
 
 def refusal(code: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:

@@ -69,7 +69,7 @@ class Rehearsal:
         self.path, self.turns = (*self.path, offer), self.turns + 1
         self._endings.append(None)
         try:
-            played = doing.play(hers, offer, self.cues, self.player, self.without)
+            played = doing.play(hers, offer, self.cues, [self.player], self.without)
         except OmniaError as error:
             if error.code in FATAL:
                 raise

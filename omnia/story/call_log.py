@@ -147,14 +147,14 @@ class Journal:
                 log.append(self._store, "call", entry)
 
 
-def _turns(store: Store, *, undone: bool) -> Iterator[dict[str, Any]]:
+def turn_entries(store: Store, *, undone: bool) -> Iterator[dict[str, Any]]:
     with store.reading():
         abandoned = store.versions.abandoned()
     return (data for _, data in log.entries(store, "turn") if (data["turn"]["version"] in abandoned) == undone)
 
 
 def turns(store: Store) -> Iterator[Turn]:
-    return (Turn(**each["turn"]) for each in _turns(store, undone=False))
+    return (Turn(**each["turn"]) for each in turn_entries(store, undone=False))
 
 
 def last_tried(store: Store) -> int:
@@ -165,7 +165,9 @@ def last_tried(store: Store) -> int:
 
 def logged(store: Store) -> Iterator[tuple[Call, dict[str, Any] | None]]:
     """Every call in a save, oldest first. A character's comes with how its prompt was made."""
-    undone = {(each["from"], each["salt"]) for each in _turns(store, undone=True)}
+    undone = {(each["from"], each["salt"]) for each in turn_entries(store, undone=True)}
+    # An upgrade leaves a turn behind, and writes it again.
+    undone -= {(each["from"], each["salt"]) for each in turn_entries(store, undone=False)}
     for _, data in log.entries(store, "call"):
         fields = {name: data[name] for name in Call.model_fields if name in data}
         yield Call(**fields, undone=(data["version"], data["salt"]) in undone), data.get("recipe")

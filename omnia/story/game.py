@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -18,20 +19,19 @@ from omnia.knowledge.read import ending
 from omnia.knowledge.read.reader import Reader
 from omnia.knowledge.requests.base import validated
 from omnia.knowledge.requests.replies import Reached
-from omnia.knowledge.requests.writes import Undo
 from omnia.knowledge.scenes import plot
-from omnia.knowledge.write import transaction
 from omnia.llm import Model, ModelError, Models
 from omnia.llm.router import models_of
-from omnia.story import ask_character, call_log, clock, saves
+from omnia.story import ask_character, call_log, clock, saves, taking_back
 from omnia.story.call_log import Journal
 from omnia.story.moves import choosing, doing, offers
 from omnia.story.moves.offers import Listed, Offers
 from omnia.story.results import Call, Move, Turn, View
 from omnia.story.roles.actor import FIELDS, TURN
 from omnia.story.saves import Setup
-from omnia.story.turn import next_actor, opening, propose, write
+from omnia.story.turn import meanwhile, next_actor, opening, propose, takes, write
 from omnia.story.turn.check_lines import Voice
+from omnia.story.turn.meanwhile import OvertakenError
 from omnia.story.turn.opening import Listener, Opening
 from omnia.story.view import news, outlook, viewpoint
 from omnia.story.view.outlook import Outlook
@@ -39,17 +39,19 @@ from omnia.values import Name, name_of
 from omnia.world import World, session_of
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
-_MOST_PASSED = 64
+# How often a turn is read, if other players keep changing what it would mean.
+_MOST_TRIES = 3
 
 
 class Game:
-    """A world in play. It may be shared between threads, which then take turns."""
+    """A world in play. It may be shared between threads, which take turns unless there are several players."""
 
     def __init__(
         self,
         world: World,
         *,
         player: str | None = None,
+        players: Sequence[str] | None = None,
         budget: int | None = None,
         max_calls: int | None = None,
         keep_unheld: bool | None = None,
@@ -63,18 +65,26 @@ class Game:
         """Play in a world that is open. What is not given is as the world was last played."""
         self.world = world
         self._session = session = session_of(world)
-        self._lock = threading.RLock()
         self._owns_world = False
         self._actors_view: Callable[[Outlook], str] | None = None
         self.models = saves.models_for(
             session, provider, model=model, base_url=base_url, seed=seed, config=config, extractor=extractor
         )
         with session.reading():
-            self._saved, self._cues = saves.setup_of(session), saves.cues_of(session)
-            given = {"player": player, "budget": budget, "max_calls": max_calls, "keep_unheld": keep_unheld}
+            self._saved = saves.setup_of(session)
+            given = {
+                "player": player,
+                "players": players,
+                "budget": budget,
+                "max_calls": max_calls,
+                "keep_unheld": keep_unheld,
+            }
             given = {name: value for name, value in given.items() if value is not None}
-            self._setup = validated(Setup, {**self._saved, **given, "models": self.models.for_a_save()})
+            kept = {name: each for name, each in self._saved.items() if name != "player" or players is None}
+            self._setup = validated(Setup, {**kept, **given, "models": self.models.for_a_save()})
             saves.check(session, self._setup)
+        self._players = [name_of(each) for each in self._setup.humans]
+        self._locks: dict[str | None, threading.RLock] = {}
 
     @classmethod
     def start(
@@ -124,7 +134,12 @@ class Game:
 
     @property
     def player(self) -> str | None:
-        return self._setup.player
+        """Whom a request is for, if it names nobody. Of several `players`, none is unless `player` was given."""
+        return self._setup.player or (self.players[0] if len(self.players) == 1 else None)
+
+    @property
+    def players(self) -> list[str]:
+        return self._setup.humans
 
     @property
     def turn(self) -> int:
@@ -160,6 +175,17 @@ class Game:
             agent = self._next()
         return None if agent is None else agent.id
 
+    def answering(self, player: str | None = None) -> str | None:
+        """Whom a model is to act next in answer to her last turn. None once it is hers again."""
+        with self._session.reading():
+            session, agent = self._session, self._whose(player)
+            found = (
+                None
+                if plot.reached(session)
+                else next_actor.answering(session, agent, self._players, takes.passed(session))
+            )
+        return None if found is None else found.id
+
     def can_act(self, agent: str) -> bool:
         with self._session.reading():
             return self._can_act(self._session.catalog.agent(agent, "the actor"))
@@ -168,7 +194,7 @@ class Game:
         """What she has to go on now. The player's view has what she guards, and a model's has not."""
         with self._session.reading() as version:
             agent = self._whose(holder)
-        return self._outlook(agent, version.id, by_model=agent.id != self.player).view
+        return self._outlook(agent, version.id, by_model=agent not in self._players).view
 
     def news(self, holder: str | None = None, *, since: int | None = None) -> list[str]:
         """What has reached her after the turn `since`: by default, in the last turn."""
@@ -188,7 +214,7 @@ class Game:
     def move(self, move: Move | Mapping[str, Any] | str) -> Turn:
         """Play one of her `moves`, or its JSON, as one turn. No model is called, and nobody else takes a turn."""
         wanted = choosing.wanted(move)
-        with self._lock:
+        with self._lock(wanted.holder or self.player):
             self._keep_setup()
             return cast(Turn, self._move(wanted.holder, partial(choosing.chosen, wanted), None))
 
@@ -199,23 +225,37 @@ class Game:
         """
         if prose is not None:
             prose = ask_character.checked_text(prose, "turn")
-        with self._lock:
+        actor = actor or (self.player if prose else None)
+        if self._is_shared and actor is None:
+            if prose is not None:
+                raise OmniaError("invalid", "the game has several players. Name the actor.")
+            actor = self.next_actor
+        with self._lock(actor):
             self._keep_setup()
-            actor = actor or (self.player if prose else None)
             moved = self._move(actor, partial(choosing.typed, prose), None) if prose and actor else None
+            for _ in range(_MOST_TRIES - 1 if self._is_shared and not moved else 0):
+                with suppress(OvertakenError):
+                    return self._play(prose, actor, None, on_sentence)
             return moved or self._play(prose, actor, None, on_sentence)
+
+    @property
+    def _is_shared(self) -> bool:
+        return len(self._players) > 1
+
+    def _lock(self, actor: str | None) -> "threading.RLock":
+        return self._locks.setdefault(actor if self._is_shared else None, threading.RLock())
 
     def _move(self, actor: str | None, choose: Callable[[Offers], Listed | None], back_to: int | None) -> Turn | None:
         """None if no move is chosen."""
         session = self._session
         with session.writing() as version:
             if back_to is not None:
-                transaction.undo_and_go_on(session, back_to)
+                taking_back.to(session, back_to, self._players, actor)
             hers = self._offers(self._actor(self._whose(actor).id))
             if (chosen := choose(hers)) is None:
                 return None
             move, offer = chosen
-            played = doing.play(hers, offer, self._cues, self._player)
+            played = doing.play(hers, offer, saves.cues_of(session), self._players)
             before = version.id - 1 if back_to is None else back_to
             return self._logged(played, before, "", actor=move.holder, prose=move.text, by_model=False, move=move)
 
@@ -227,30 +267,37 @@ class Game:
         with session.reading() as head:
             played = clock.now(session).turn
         with session.reading(back_to) as version:
-            agent, now, take = self._actor(actor), clock.now(session), self._take()
+            agent, now, take = self._actor(actor), clock.now(session), takes.count(session)
+        if prose is None and self._setup.players and agent in self._players:
+            raise OmniaError("invalid", f"{agent.id} is a player, and no model acts for her. Give her turn as prose.")
         seen = self._outlook(agent, version.id, by_model=prose is None)
-        salt = f"{now.turn + 1}.{take}"
+        salt = f"{now.turn + 1}.{take}" + f".{agent.id}" * self._is_shared
         calls = Journal(
             session.store, self.models, version.id, turn=now.turn + 1, salt=salt, most=self._setup.max_calls
         )
         cuts, start = not (prose or self._setup.keep_unheld), None
-        if listener and not prose and (audience := opening.audience(session, seen, [self.player or ""])):
+        if listener and not prose and (audience := opening.audience(session, seen, self.players)):
             voice = Voice(session, calls, seen, seen.last_heard.text, seen.here.present, cuts=cuts)
             start = Opening(voice, seen.here.present[0], audience, listener)
         try:
             text = prose or self._perform(calls, seen, start)
             proposal = propose.propose(session, calls, seen, text, by_model=prose is None, cuts=cuts, opening=start)
         except ModelError:
-            self._retake(version.id, None if prose or back_to is not None else agent)
+            takes.again(session, version.id, None if prose or back_to is not None else agent)
             raise
         with session.writing() as new:
-            clock.require_branch(new, head.branch)
-            if clock.now(session).turn != played or (back_to is None and plot.reached(session)):
-                raise OmniaError("conflict", "another program played this turn meanwhile. Try again.")
+            if self._is_shared and back_to is None:
+                meanwhile.require_no_bearing(session, seen, played, head.branch)
+            else:
+                clock.require_branch(new, head.branch)
+                if clock.now(session).turn != played or (back_to is None and plot.reached(session)):
+                    raise OmniaError("conflict", "another program played this turn meanwhile. Try again.")
             if back_to is not None:
-                transaction.undo_and_go_on(session, back_to)
+                taking_back.to(session, back_to, self._players, actor)
             acts = partial(write.proposed, seen, proposal)
-            done = write.enact(session, seen.presence, acts, self._cues, self._player, by_model=prose is None)
+            done = write.enact(
+                session, seen.presence, acts, saves.cues_of(session), self._players, by_model=prose is None
+            )
             fields = {"actor": agent.id, "prose": text, "by_model": prose is None, "lines": proposal.lines}
             return self._logged(done, version.id, salt, **fields)
 
@@ -261,25 +308,32 @@ class Game:
         log.append(store, "turn", {"from": before, "salt": salt, "turn": turn.model_dump()})
         return turn
 
-    def undo(self) -> int:
-        """Take back the player's last turn and all since or, with no player, the last turn. It gives how many."""
-        with self._lock:
-            with self._session.reading():
-                mark, now = clock.last_mark(self._session, self._player), clock.now(self._session)
-            taken, before = self._taken_back(mark)
-            transaction.undo(self._session, Undo(version=before))
+    def undo(self, player: str | None = None) -> int:
+        """Take back her last turn and all since or, with no player, the last turn. It gives how many.
+
+        It is refused once another player has played.
+        """
+        session = self._session
+        with self._lock(player or self.player):
+            turns = list(self.transcript())
+            with session.writing():
+                mark, now = self._last_mark(player), clock.now(session)
+                taken, before = taking_back.turn_at(session, turns, mark)
+                taking_back.to(session, before, self._players, taken.actor, goes_on=False)
             return now.turn - taken.number + 1
 
-    def retry(self) -> Turn:
-        """Take back what models have done since the player's turn, or else the last turn, and play the first again."""
+    def retry(self, player: str | None = None) -> Turn:
+        """Take back what models have done since her turn, or else the last turn, and play the first again."""
         session = self._session
-        with self._lock:
+        with self._lock(player or self.player):
             self._keep_setup()
+            turns = list(self.transcript())
             with session.reading():
-                hers, last = clock.last_mark(session, self._player), clock.last_mark(session)
+                hers, last = self._last_mark(player), clock.last_mark(session)
                 mark = (clock.mark_of(session, hers.turn + 1) if hers else None) or last
-            taken, before = self._taken_back(mark)
-            self._retake(before, None)
+                taken, before = taking_back.turn_at(session, turns, mark)
+                taking_back.require_only_hers(session, mark, self._players, hers and hers.actor)
+            takes.again(session, before, None)
             if taken.move is not None:
                 return cast(
                     Turn, self._move(taken.actor, partial(choosing.chosen, choosing.wanted(taken.move)), before)
@@ -302,9 +356,12 @@ class Game:
             : ask_character.LONGEST_TEXT
         ]
 
-    @property
-    def _player(self) -> Name | None:
-        return None if self.player is None else name_of(self.player)
+    def _last_mark(self, player: str | None) -> clock.Mark | None:
+        """Hers or, with none named, that of whichever player went last."""
+        session, whose = self._session, [self._whose(player)] if player or self.player else self._players
+        if not whose:
+            return clock.last_mark(session)
+        return max(filter(None, (clock.last_mark(session, each) for each in whose)), default=None)
 
     def _now(self) -> clock.Now:
         with self._session.reading():
@@ -312,7 +369,9 @@ class Game:
 
     def _whose(self, holder: str | None) -> Name:
         if (id_ := holder or self.player) is None:
-            raise OmniaError("invalid", "the game has no player. Name the holder.")
+            raise OmniaError(
+                "invalid", f"the game has {'several players' if self._players else 'no player'}. Name the holder."
+            )
         return self._session.catalog.agent(id_, "the holder")
 
     def _outlook(self, agent: Name, version: int, *, by_model: bool) -> Outlook:
@@ -324,21 +383,18 @@ class Game:
             return outlook.look(session, point)
 
     def _offers(self, agent: Name) -> Offers:
-        return Offers(self._session, agent, guarded=agent != self._player)
+        return Offers(self._session, agent, guarded=agent not in self._players)
 
     def _can_act(self, agent: Name) -> bool:
         return agent in next_actor.on_stage(self._session) and plot.reached(self._session) is None
 
     def _next(self) -> Name | None:
-        store = self._session.store
-        if plot.reached(self._session):
+        session = self._session
+        if plot.reached(session):
             return None
-        takes = (each.data for each in log.latest(store, "take", _MOST_PASSED))
-        passed = {name_of(each["passed"]) for each in takes if each["passed"] and each["version"] == store.version.id}
         # Once everyone has failed, each may try again.
-        return next_actor.next_actor(self._session, self._player, passed) or next_actor.next_actor(
-            self._session, self._player, ()
-        )
+        found = (next_actor.next_actor(session, self._players, passed) for passed in (takes.passed(session), ()))
+        return next(filter(None, found), None)
 
     def _actor(self, id_: str | None) -> Name:
         if plot.reached(self._session):
@@ -352,35 +408,21 @@ class Game:
             raise OmniaError("invalid", f"{id_} cannot act now. Let another play, or undo a turn.")
         return agent
 
-    def _take(self) -> int:
-        return next((each.data["take"] for each in log.latest(self._session.store, "take")), 0)
-
-    def _retake(self, version: int, passed: Name | None) -> None:
-        """The next try is made with other seeds, and by another if this one has lost her turn."""
-        with self._session.store.writing():
-            entry = {"take": self._take() + 1, "version": version, "passed": None if passed is None else passed.id}
-            log.append(self._session.store, "take", entry)
-
     def _has_begun(self) -> bool:
         with self._session.reading():
             return clock.last_mark(self._session) is not None
 
     def _keep_setup(self) -> None:
         session, setup = self._session, self._setup.model_dump()
+        if self.player in self._setup.players:
+            # Each of several comes with her own requests, and none is the save's own.
+            setup["player"] = None
         if setup != self._saved or not self._has_begun():
             with session.writing():
                 saves.check(session, self._setup)
                 saves.begin(session, 0)
                 log.append(session.store, "setup", setup)
             self._saved = setup
-
-    def _taken_back(self, mark: clock.Mark | None) -> tuple[Turn, int]:
-        """A turn, and the version before it. One that came with an export has none here."""
-        taken = None if mark is None else next((each for each in self.transcript() if each.number == mark.turn), None)
-        if taken is None:
-            raise OmniaError("invalid", "there is no turn to take back.")
-        with self._session.reading():
-            return taken, cast(int, self._session.store.versions.get(taken.version).parent)
 
 
 def show_actors(game: Game, view_of: Callable[[Outlook], str]) -> None:

@@ -38,11 +38,17 @@ _STAGE = f"{clock.PREFIX}scene"
 
 class Setup(Shape):
     player: Id | None = None
+    # No model acts for these, nor for `player` if there are any.
+    players: list[Id] = Field(default_factory=list, exclude_if=lambda ids: not ids)
     budget: Natural = viewpoint.BUDGET
     max_calls: Annotated[int, Field(strict=True, ge=1)] | None = None
     keep_unheld: Flag = False
     # The keywords of `Models`.
     models: Json = None
+
+    @property
+    def humans(self) -> list[str]:
+        return list(dict.fromkeys([*self.players, *filter(None, [self.player])]))
 
 
 def existing(save: StrPath) -> StrPath:
@@ -54,7 +60,8 @@ def existing(save: StrPath) -> StrPath:
 
 
 def setup_of(session: Session) -> dict[str, Any]:
-    return next((entry.data for entry in log.latest(session.store, "setup")), {})
+    entry = log.in_force(session.store, "setup")
+    return {name: value for name, value in (entry.data if entry else {}).items() if name != "version"}
 
 
 def models_for(session: Session, provider: str | Model | Models | None, **options: Any) -> Models:
@@ -100,7 +107,20 @@ def _needs_no_trust(role: dict[str, Any]) -> bool:
 
 
 def cues_of(session: Session) -> list[script.Cue]:
-    return [script.Cue(**each) for entry in log.latest(session.store, "script") for each in entry.data["cues"]]
+    return session.from_declarations(_cues)
+
+
+def _cues(session: Session) -> list[script.Cue]:
+    """They are logged as play is set up or upgraded, and both come with declarations."""
+    entry = log.in_force(session.store, "script")
+    return [script.Cue(**each) for each in (entry.data["cues"] if entry else ())]
+
+
+def keep_cues(session: Session, cues: list[script.Cue], **fields: int) -> None:
+    _require_free(id_ for cue in cues for id_ in script.ids_of(cue.request))
+    spelt = [cue.model_dump(mode="json", by_alias=True, exclude_none=True) for cue in cues]
+    log.append(session.store, "script", {"cues": spelt, **fields})
+    session.note_declaration()
 
 
 def new_world(scenario: StrPath, save: StrPath | None, setup: Setup, engine: EngineName, replace: bool) -> World:
@@ -125,10 +145,8 @@ def new_world(scenario: StrPath, save: StrPath | None, setup: Setup, engine: Eng
             check(session, setup)
             begin(session, opens)
             log.append(session.store, "setup", setup.model_dump())
-            if source is not None and (cues := script.cues_of(source)):
-                _require_free(id_ for cue in cues for id_ in script.ids_of(cue.request))
-                spelt = [cue.model_dump(mode="json", by_alias=True, exclude_none=True) for cue in cues]
-                log.append(session.store, "script", {"cues": spelt})
+            if source is not None and (cues := script.cues_of(source, opens)):
+                keep_cues(session, cues)
     return World(session) if save is None else World.open(save, engine=engine)
 
 
@@ -146,11 +164,10 @@ def check(session: Session, setup: Setup) -> None:
     if not session.store.subjects(TYPE, O.Agent, 1):
         _refuse_ledger(session.store.label)
         raise OmniaError("invalid", "the world has no agents, so nobody can play. Declare one.")
-    if setup.player is not None:
-        player = session.catalog.agent(setup.player, "the player")
-        placed = _placed(session)
-        if placed and player not in placed:
-            problem = f"{setup.player} is in no place, so cannot be played. Give her a located-in, or play another."
+    placed = _placed(session) if setup.humans else set()
+    for id_ in setup.humans:
+        if session.catalog.agent(id_, "the player") not in placed and placed:
+            problem = f"{id_} is in no place, so cannot be played. Give her a located-in, or play another."
             raise OmniaError("invalid", problem)
 
 
@@ -174,15 +191,18 @@ def _require_free(ids: Iterable[str]) -> None:
         )
 
 
+def require_playable(session: Session) -> None:
+    own_rules.check_rulings(session)
+    sorts = *ENTITY, *RECORD, "predicate", "guard"
+    _require_free(name.id for sort in sorts for name in session.store.subjects(TYPE, word(sort)))
+
+
 def begin(session: Session, opens: int) -> None:
     """Mark turn 0. A cast that is nowhere, as an imported one may be, is first put in one room."""
     if clock.last_mark(session) is not None:
         return
     store = session.store
-    own_rules.check_rulings(session)
-    _require_free(
-        name.id for sort in (*ENTITY, *RECORD, "predicate", "guard") for name in store.subjects(TYPE, word(sort))
-    )
+    require_playable(session)
     declared = store.objects(Name(store.namespace), O.opens)
     tick = max(opens, store.version.last_tick, *(each for each in declared if isinstance(each, int)))
     script.Script(session).run(tick, tick)

@@ -15,7 +15,7 @@ from omnia.story.prose import times
 from omnia.story.turn import script
 from omnia.text import time_words
 from tests.story.test_rules import DEBT, HOLDING, IN, SPY, SUSPICION, _answer, _evening, _keeps
-from tests.support.stages import attempt, claims, dated, delta, fact, house, prompts, scripted
+from tests.support.stages import attempt, claims, dated, delta, fact, house, prompts, scripted, to_come
 
 EVENING = Calendar(1, "hour", datetime(1900, 6, 1, 20))
 # At 11:20 on the third day, which is tick 39.
@@ -249,12 +249,15 @@ def test_a_scripted_step_keeps_its_new_fields():
 
     with house() as world:
         game = Game(world)
-        game._cues = [
-            cue("theft", actor="bob", covert=True, noticed_by=["dee"], sets=[["lamp", IN, "bob"]]),
-            cue("fib", actor="bob", lies=[dated(0, "bob", IN, "vault")], unnoticed_by=["ann"]),
-            cue("ghost", actor="dee", covert=True),
-            cue("entry", actor="dee", does=[["dee", IN, "hall"]], covert=True),
-        ]
+        to_come(
+            world,
+            [
+                cue("theft", actor="bob", covert=True, noticed_by=["dee"], sets=[["lamp", IN, "bob"]]),
+                cue("fib", actor="bob", lies=[dated(0, "bob", IN, "vault")], unnoticed_by=["ann"]),
+                cue("ghost", actor="dee", covert=True),
+                cue("entry", actor="dee", does=[["dee", IN, "hall"]], covert=True),
+            ],
+        )
         turn = game.play("*waits an hour*", actor="ann")
         assert turn.notes == ["skipped ghost: dee is somewhere else."]
         assert game.news("ann") == ["Ann waits an hour."]

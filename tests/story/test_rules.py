@@ -5,7 +5,20 @@ import pytest
 import omnia
 from omnia import Game, OmniaError
 from omnia.story.turn import script
-from tests.support.stages import PLANTED, attempt, canon, claims, dated, delta, denial, fact, house, prompts, scripted
+from tests.support.stages import (
+    PLANTED,
+    attempt,
+    canon,
+    claims,
+    dated,
+    delta,
+    denial,
+    fact,
+    house,
+    prompts,
+    scripted,
+    to_come,
+)
 
 IN, OPEN = "located-in", "is-open"
 HOLDING = {"kind": "holding", "holder": "ann"}
@@ -345,14 +358,19 @@ def _cue(name, tick, needs=(), **request):
 def test_authored_steps_are_written_or_skipped():
     with house(fact("cy", "is-asleep")) as world:
         game = Game(world)
-        game._cues = [
-            _cue("bell", 1, event={"id": "bell", "at": "hall", "actor": "bob", "label": "{:bob} rings."}),
-            _cue("snore", 1, event={"id": "snore", "at": "study", "actor": "cy"}),
-            _cue("away", 1, event={"id": "away", "at": "hall", "actor": "dee"}),
-            _cue("echo", 2, ["away"], event={"id": "echo"}),
-            _cue("enter", 2, event={"id": "enter", "at": "hall", "actor": "dee"}, records=[fact("dee", IN, "hall")]),
-            _cue("late", 3, event={"id": "late"}),
-        ]
+        to_come(
+            world,
+            [
+                _cue("bell", 1, event={"id": "bell", "at": "hall", "actor": "bob", "label": "{:bob} rings."}),
+                _cue("snore", 1, event={"id": "snore", "at": "study", "actor": "cy"}),
+                _cue("away", 1, event={"id": "away", "at": "hall", "actor": "dee"}),
+                _cue("echo", 2, ["away"], event={"id": "echo"}),
+                _cue(
+                    "enter", 2, event={"id": "enter", "at": "hall", "actor": "dee"}, records=[fact("dee", IN, "hall")]
+                ),
+                _cue("late", 3, event={"id": "late"}),
+            ],
+        )
         turn = game.play("*waits two hours*", actor="ann")
     assert [beat.record for beat in turn.beats[1:]] == ["bell", "enter"]
     assert turn.notes == [

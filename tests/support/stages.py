@@ -10,6 +10,8 @@ from omnia.graph.vocabulary import DEFAULT_NAMESPACE
 from omnia.knowledge.core.session import Session
 from omnia.llm import Scripted
 from omnia.llm.mock import Mock
+from omnia.story import saves
+from omnia.world import session_of
 
 PLANTED = "xyzzyquux"
 
@@ -111,6 +113,12 @@ def attempt(world, prose, *sets, actor="ann", **verdict):
     """Play a turn on which the Architect rules so. It gives the turn, and what the actor has of it."""
     game = Game(world, provider=scripted(architect=[{"success": True, "sets": list(sets), **verdict}]))
     return game.play(f"*{prose}*", actor=actor), " ".join(game.news(actor))
+
+
+def to_come(world, cues):
+    session = session_of(world)
+    with session.writing():
+        saves.keep_cues(session, cues)
 
 
 def canon(world, subject, predicate):

@@ -99,6 +99,8 @@ class Fields:
         self.placed: dict[str, list[tuple[Any, int]]] = {}
         self.facts: list[tuple[list[Any], int]] = []
         self.annotations: list[Annotation] = []
+        # The ids that it had in earlier versions of the source, with their lines.
+        self.was: list[tuple[Name, int]] = []
         self._seen: set[tuple[str, str]] = set()
         self._given_in_order: set[str] = set()
         for property_, placed in self._with_one_label(subject):
@@ -114,6 +116,8 @@ class Fields:
         local = property_.id if property_.text.startswith(NAMESPACE) else _OTHER_SPELLINGS.get(property_)
         if local is not None and local in allowed and not self._is_foreign_inverse(property_, placed):
             self._add(local, placed)
+        elif property_ == O.was:
+            self.was.append((self._former_name(placed), placed.line))
         elif self._is_predicate(property_):
             if not self._is_left_out(property_, placed):
                 self.facts.append((self._plain_fact(property_, placed), placed.line))
@@ -121,6 +125,16 @@ class Fields:
             raise self._misplaced(property_, placed, allowed)
         else:
             self._annotate(property_, placed)
+
+    def _former_name(self, placed: Placed) -> Name:
+        document, subject = self._document, self.subject
+        if not isinstance(placed.term, Iri) or not isinstance(subject.key, Name) or self._is_undeclared():
+            raise document.error(placed.line, "o:was stands between two names, as in: :new a o:Thing ; o:was :old .")
+        name = document.name(placed.term)
+        if name in document.subjects or any(each.text.startswith(NAMESPACE) for each in (name, subject.key)):
+            problem = f"{subject} was {spelt(name)}, which is still in use. Give that another id."
+            raise document.error(placed.line, problem)
+        return name
 
     def _is_foreign_inverse(self, property_: Name, placed: Placed) -> bool:
         """An editor may give as the inverse an expression, or another ontology's property."""

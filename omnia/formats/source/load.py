@@ -51,10 +51,22 @@ class Source:
         self.where = report.locate(self._steps.world.subject.line)
         # Transitions have no ids in a world, so each node is noted with its step.
         self.transitions: dict[Name, Step] = {}
+        # Each former id, with what it is called now.
+        self.renamed: dict[Name, Name] = {}
+        for fields in self._steps.fields:
+            for name, line in fields.was:
+                if self.renamed.setdefault(name, name_of(fields.id)).id != fields.id:
+                    problem = f"both {spelt(self.renamed[name])} and {fields.subject} were {spelt(name)}. Keep one."
+                    report.add(report.error(line, problem))
 
     def load(self, session: Session, until: int | None = None, progress: Progress | None = None) -> None:
         self._write(session, self._steps.foundation, self._steps.foundation.in_order())
-        steps = [step for step in self.steps if until is None or step.tick <= until]
+        self.go_on(session, -1, until, progress)
+
+    def go_on(self, session: Session, after: int, until: int | None = None, progress: Progress | None = None) -> None:
+        """Write the steps that come after a tick. Those of -1 are declarations."""
+        steps = [step for step in self.steps if after < step.tick or after < 0]
+        steps = [step for step in steps if until is None or step.tick <= until]
         done, total = 0, sum(len(step.parts) for step in steps)
         with session.reading():
             declared = plot.of(session)
@@ -79,6 +91,10 @@ class Source:
         expectations = [part.model for part in self._steps.expectations if not self._mentions_missing(session, part)]
         if said or expectations:
             self._write_remarks(session, declarations.Declare(annotations=said, expectations=expectations))
+
+    @property
+    def ids(self) -> set[str]:
+        return {fields.id for fields in self._steps.fields}
 
     @property
     def opens(self) -> int:

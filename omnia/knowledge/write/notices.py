@@ -1,7 +1,8 @@
 """After a write: who was granted, sighted, lost or missed which Fact. The answers are history, and so are triples."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+from omnia.datalog.sources import Row
 from omnia.graph.store import Triple
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.core import own_rules
@@ -15,11 +16,20 @@ EARLY_ORDERS = 2
 
 def notice(session: Session, forward: Forward, *, start: int = 0, agents: Collection[Name] = ()) -> list[Name]:
     """Write the notices of a write that began at the order `start` or declared `agents`, and name them."""
-    version = session.store.version
+    return write(session, due(session, forward.changes, agents), start)
+
+
+def due(session: Session, changes: Mapping[str, Collection[Row]], agents: Collection[Name] = ()) -> list[Row]:
+    """Each is an agent, a Fact and the way in which she notices it."""
     newcomers = [(code,) for code in session.terms.codes(agents).values()]
-    (rows,) = session.solve(
-        version.clock, "noticed", entitled_to=own_rules.entitlements(session), new_agent=newcomers, **forward.changes
-    )
+    entitled = own_rules.entitlements(session)
+    return session.solve(session.store.version.clock, "noticed", entitled_to=entitled, new_agent=newcomers, **changes)[
+        0
+    ]
+
+
+def write(session: Session, rows: Collection[Row], start: int) -> list[Name]:
+    version = session.store.version
     if not rows:
         return []
     late = version.take_orders(2)

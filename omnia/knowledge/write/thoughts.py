@@ -67,8 +67,16 @@ def _reason(session: Session, tick: int, before: dict[int, Kept], *, is_everyone
     while some := list(islice(waiting, _AT_ONCE)):
         standing = {agent: before[agent].conclusions for agent in some}
         thoughts |= Reasoner(session, tick, standing, answers=answers.of(session)).think()
-    changed = [agent for agent in thoughts if thoughts[agent] != before[agent].thoughts]
     holders = [O.world] if is_everyone else [names[each] for each in thoughts if before[each].tick != tick]
+    write(session, tick, before, thoughts, holders)
+
+
+def write(
+    session: Session, tick: int, before: dict[int, Kept], thoughts: dict[int, Thoughts], holders: Collection[Value]
+) -> None:
+    """Write how their thoughts have changed, and that the `holders` have reasoned."""
+    names = cast(dict[int, Name], session.terms.values(before))
+    changed = [agent for agent in thoughts if thoughts[agent] != before[agent].thoughts]
     if not changed and not holders:
         return
     draft = Draft(session, tick)

@@ -2,21 +2,27 @@
 
 from functools import partial
 
+from omnia.datalog.sources import Row
 from omnia.errors import OmniaError
 from omnia.graph.versions import Write
+from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.reasoning import answers
 from omnia.knowledge.requests.declarations import Declare
 from omnia.knowledge.requests.replies import Written
 from omnia.knowledge.requests.writes import Advance, Amnesia, Batch, Commit, Perusal, Step, Transition, Transmit, Undo
 from omnia.knowledge.scenes import waiting
-from omnia.knowledge.write import attempts, scenes
+from omnia.knowledge.write import attempts, notices, scenes, thoughts
 from omnia.knowledge.write.advance import advance
 from omnia.knowledge.write.commit import commit
 from omnia.knowledge.write.declare import declare
+from omnia.knowledge.write.derive import Forward
 from omnia.knowledge.write.scenes import Outcome
 from omnia.knowledge.write.transition import amnesia, transition
 from omnia.knowledge.write.transmit import readings, transmit
+
+# The op of a second look.
+UPGRADE = "upgrade"
 
 
 def write(session: Session, request: Step | Batch) -> Written:
@@ -35,14 +41,31 @@ def as_step(session: Session, request: Step) -> list[str]:
 
 def undo(session: Session, request: Undo) -> Written:
     with session.writing():
-        return _go_back(session, request.version)
+        return go_back(session, request.version)
 
 
 def undo_and_go_on(session: Session, version: int) -> None:
     """Inside `session.writing()`: an undo as a version of its own, which stands only if what follows it does."""
-    _go_back(session, version)
+    go_back(session, version)
     session.store.go_on()
     session.catalog.refresh()
+
+
+def look_again(session: Session) -> None:
+    """Inside `session.writing()`, where the past was written under other declarations: everyone sees what is in
+    view, is granted her due, and reasons."""
+    store, forward = session.store, Forward(session)
+    agents = store.subjects(TYPE, O.Agent)
+    facts: list[Row] = [(code,) for code in session.terms.codes(store.subjects(TYPE, O.Fact)).values()]
+    (canon,) = session.solve(store.version.clock, "standing")
+    start = store.version.take_orders(notices.EARLY_ORDERS)
+    due = notices.due(session, {"became_canon": canon, "new_fact": facts}, agents)
+    forward.absorb(notice=notices.write(session, due, start))
+    forward.finish()
+    answers.of(session).clear()
+    waiting.of(session).clear()
+    thoughts.of_everyone(session, store.version.last_tick)
+    note(session, UPGRADE, None)
 
 
 def undo_last(session: Session) -> Written:
@@ -54,16 +77,16 @@ def undo_last(session: Session) -> Written:
             last = versions.get(last.parent)
         if last.parent is None:
             raise OmniaError("invalid", "there is no write to take back. Name a version to go to.")
-        return _go_back(session, last.parent)
+        return go_back(session, last.parent)
 
 
-def _go_back(session: Session, version: int) -> Written:
+def go_back(session: Session, version: int) -> Written:
     store, id_ = session.store, session.store.version.id
     target = store.versions.get(version)
     store.derived.travel(*store.versions.route(id_ - 1, target.id))
     store.version = target.child(id_)
     store.version.branch = id_
-    _note(session, "undo", None)
+    note(session, "undo", None)
     return Written(version=id_, ids=[])
 
 
@@ -118,7 +141,7 @@ def _apply(session: Session, request: Step) -> list[str]:
     match request:
         case Declare():
             if declare(session, request):
-                _note(session, request.op, None)
+                note(session, request.op, None)
             return []
         case Perusal():
             return [id_ for telling in readings(session, request) for id_ in _apply(session, telling)]
@@ -134,7 +157,7 @@ def _apply(session: Session, request: Step) -> list[str]:
         case Transition():
             transition(session, request)
             names = []
-    _note(session, request.op, request.tick)
+    note(session, request.op, request.tick)
     return [name.id for name in names]
 
 
@@ -148,7 +171,7 @@ def _step_of_batch(session: Session, position: int, batch: Batch, outcome: Outco
         raise OmniaError(error.code, f"requests[{position}]: {error.message}") from None
 
 
-def _note(session: Session, op: str, tick: int | None) -> None:
+def note(session: Session, op: str, tick: int | None) -> None:
     version = session.store.version
     version.last_tick = max(version.last_tick, tick or 0)
     version.writes.append(Write(op, tick, version.clock, version.next_order))

@@ -9,12 +9,11 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
-from pydantic_core import to_json
 
 from omnia.errors import OmniaError, brief
 from omnia.knowledge.requests.base import Flag, Id, Natural, Shape, Text, field_names, validated
 from omnia.knowledge.requests.replies import Reply
-from omnia.server.bodies import json_reply, parsed
+from omnia.server.bodies import event, json_reply, parsed
 from omnia.server.chat import messages
 from omnia.server.chat.messages import Message
 from omnia.server.service import Forbidden, Listener, Service
@@ -125,23 +124,18 @@ def _pieces(service: Service, request: ChatRequest) -> Iterator[str]:
         space = sentences.space_after(sentence)
 
 
-def _event(data: object) -> bytes:
-    # In ASCII, as some clients end a line at U+2028.
-    return b"data: " + to_json(data, ensure_ascii=True) + b"\n\n"
-
-
 def _events(head: dict[str, Any], pieces: Iterator[str]) -> Iterator[bytes]:
     deltas = chain([{"role": "assistant", "content": ""}], ({"content": piece} for piece in pieces), [{}])
     try:
         for delta in deltas:
             choice = {"index": 0, "delta": delta, "finish_reason": None if delta else "stop"}
-            yield _event(head | {"object": "chat.completion.chunk", "choices": [choice]})
+            yield event(head | {"object": "chat.completion.chunk", "choices": [choice]})
     except OmniaError as error:
-        yield _event(error.to_reply())
+        yield event(error.to_reply())
     yield b"data: [DONE]\n\n"
 
 
-def _complete(service: Service, body: bytes) -> Response:
+def complete(service: Service, body: bytes) -> Response:
     fields = parsed(body)
     if not isinstance(fields, dict):
         raise OmniaError("invalid", "a request is a JSON object with a model and messages.")
@@ -158,24 +152,32 @@ def _complete(service: Service, body: bytes) -> Response:
     return StreamingResponse(each_in_thread(events), media_type="text/event-stream")
 
 
+def characters(service: Service) -> Response:
+    return json_reply(Characters(data=[Character(id=id_) for id_ in service.characters()]))
+
+
+def character(service: Service, model: str) -> Response:
+    if nfc(model) in service.characters():
+        return json_reply(Character(id=nfc(model)))
+    if service.is_bound:
+        raise Forbidden("this server is one character's. GET /v1/models names her.")
+    raise OmniaError("not-found", f"there is no character {brief(model)!r}. GET /v1/models lists them.")
+
+
 def routes(service: Service) -> APIRouter:
     router = APIRouter(prefix="/v1")
 
     @router.get("/models")
     def models() -> Response:
-        return json_reply(Characters(data=[Character(id=id_) for id_ in service.characters()]))
+        return characters(service)
 
     @router.get("/models/{model:path}")
     def model(model: str) -> Response:
-        if nfc(model) in service.characters():
-            return json_reply(Character(id=nfc(model)))
-        if service.is_bound:
-            raise Forbidden("this server is one character's. GET /v1/models names her.")
-        raise OmniaError("not-found", f"there is no character {brief(model)!r}. GET /v1/models lists them.")
+        return character(service, model)
 
     @router.post("/chat/completions")
     async def completions(request: Request) -> Response:
         body = await request.body()
-        return await in_thread(lambda: _complete(service, body))
+        return await in_thread(lambda: complete(service, body))
 
     return router

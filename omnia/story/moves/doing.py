@@ -29,11 +29,11 @@ _NEEDS_NO_TOOL = ("go", "close", "search", "take", "drop", "read", "give", "show
 
 
 def play(
-    hers: Offers, offer: Offer, cues: Sequence[Cue], player: Name | None, without: Collection[Name] = ()
+    hers: Offers, offer: Offer, cues: Sequence[Cue], players: Collection[Name], without: Collection[Name] = ()
 ) -> write.Played:
     """Needs a write. She uses none of `without` as a tool."""
     acts = partial(_acts, hers, offer, without)
-    return write.enact(hers.session, hers.presence(offer), acts, cues, player, by_model=False)
+    return write.enact(hers.session, hers.presence(offer), acts, cues, players, by_model=False)
 
 
 def _acts(hers: Offers, offer: Offer, without: Collection[Name], enactment: Enactment) -> Iterator[None]:

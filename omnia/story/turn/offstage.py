@@ -29,13 +29,13 @@ _TURNS_A_RUMOUR = 3
 _MOST_RECALLED = 32
 
 
-def live(session: Session, now: Now, actor: Name, player: Name | None) -> None:
+def live(session: Session, now: Now, actor: Name, players: Collection[Name]) -> None:
     """Needs the turn's write."""
     spaces = next_actor.on_stage(session, now.tick)
-    if player is None and len(spaces) <= _SMALL_CAST:
+    if not players and len(spaces) <= _SMALL_CAST:
         return
-    lit = {spaces.get(actor), spaces.get(player or actor)}
-    away = {agent: space for agent, space in spaces.items() if space not in lit and agent != player}
+    lit = {spaces.get(each) for each in (actor, *players)}
+    away = {agent: space for agent, space in spaces.items() if space not in lit}
     if now.turn % _TURNS_A_RUMOUR == 0:
         _gossip(session, now, away)
     _follow_routines(session, now, away)

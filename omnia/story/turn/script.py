@@ -27,8 +27,8 @@ class Cue(Reply):
     request: Annotated[Step, Field(discriminator="op")]
 
 
-def cues_of(source: Source) -> list[Cue]:
-    steps = source.later(source.opens)
+def cues_of(source: Source, opens: int) -> list[Cue]:
+    steps = source.later(opens)
     written = {step.id: ids_of(step.request)[:1] for step in steps}
     return [
         Cue(name=step.id, needs=[id_ for each in step.follows for id_ in written[each]], request=step.request)
@@ -80,16 +80,21 @@ class Script:
             self._pass_to(tick_of(cue))
             if self.has_ended:
                 break
-            try:
-                self._require_followed(cue)
-                self._add_beat(self._perform(cue.request))
-            except OmniaError as error:
-                if error.code in FATAL:
-                    raise
-                self._skipped.append(f"skipped {cue.name}: {error.message}")
-            else:
+            if self.take(cue):
                 self.answer()
         self._pass_to(until)
+
+    def take(self, cue: Cue) -> bool:
+        """Write a step, or note why it no longer fits."""
+        try:
+            self._require_followed(cue)
+            self._add_beat(self._perform(cue.request))
+        except OmniaError as error:
+            if error.code in FATAL:
+                raise
+            self._skipped.append(f"skipped {cue.name}: {error.message}")
+            return False
+        return True
 
     def _pass_to(self, tick: int) -> None:
         for stop in (*scenes.stops(self._session, tick), tick):

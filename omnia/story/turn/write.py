@@ -1,6 +1,6 @@
 """Write a whole turn as one version: what she did, the script and its scenes, life off stage and the clock."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from omnia.knowledge.core.session import Session
@@ -28,7 +28,7 @@ class Played(NamedTuple):
 
 
 def enact(
-    session: Session, actor: Presence, acts: Acts, cues: Sequence[Cue], player: Name | None, *, by_model: bool
+    session: Session, actor: Presence, acts: Acts, cues: Sequence[Cue], players: Collection[Name], *, by_model: bool
 ) -> Played:
     """Needs a write."""
     now, last = clock.now(session), clock.last_mark(session)
@@ -42,7 +42,7 @@ def enact(
     if not script.has_ended:
         script.run(last.tick if last else now.tick, after.tick)
     if not script.has_ended:
-        offstage.live(session, after, actor.agent, player)
+        offstage.live(session, after, actor.agent, players)
         script.answer()
     clock.advance(session, after.tick)
     clock.mark(session, after.turn, actor.agent, after.second)

@@ -12,9 +12,9 @@ from omnia.story.view import viewpoint
 from omnia.values import Name
 
 
-def since(reader: Reader, order: int) -> list[str]:
+def since(reader: Reader, order: int, most: int = viewpoint.MOST_IN_A_MOMENT) -> list[str]:
     """After that order, as she reads it. She needs no word of her own coming in."""
-    found = viewpoint.since(reader, order)
+    found = viewpoint.since(reader, order, most)
     fields = reader.session.store.describe(found, O.type, O.actor, O.order)
     news = [
         (cast(int, fields[record][O.order]), f"{lead_in(reading.parts)}{reading.text}")
@@ -23,7 +23,7 @@ def since(reader: Reader, order: int) -> list[str]:
     ]
     for thought in sorted([*_conclusions(reader, order), *_doubts(reader, order)]):
         news.insert(next((n for n, each in enumerate(news) if each[0] > thought[0]), len(news)), thought)
-    return [text for _, text in news[-viewpoint.MOST_IN_A_MOMENT :]]
+    return [text for _, text in news[-most:]]
 
 
 def _conclusions(reader: Reader, order: int) -> Iterator[tuple[int, str]]:

@@ -100,15 +100,15 @@ def with_meaning(session: Session, models: Models, point: Viewpoint) -> Viewpoin
         return point.model_copy(update={"near": dict(zip(ids_of(session, near), near.values(), strict=True))})
 
 
-def since(reader: Reader, order: int) -> dict[int, Reading]:
+def since(reader: Reader, order: int, most: int = MOST_IN_A_MOMENT) -> dict[int, Reading]:
     """What has reached her after that order, oldest first. Only her available records count towards the limit."""
     pages = shelves.pages(reader, shelves.STORY, 2 * MOST_IN_A_MOMENT)
     fresh = takewhile(lambda row: row[1] > order, (row for page in pages for row in page))
     found: dict[int, Reading] = {}
-    while len(found) < MOST_IN_A_MOMENT and (page := [row[-1] for row in islice(fresh, MOST_IN_A_MOMENT)]):
+    while len(found) < most and (page := [row[-1] for row in islice(fresh, MOST_IN_A_MOMENT)]):
         readings, _ = reader.read(set(page))
         found |= {record: readings[record] for record in page if record in readings}
-    return dict(reversed(list(found.items())[:MOST_IN_A_MOMENT]))
+    return dict(reversed(list(found.items())[:most]))
 
 
 def ids_of(session: Session, records: Iterable[int]) -> list[str]:
