@@ -51,7 +51,7 @@ def upgrade(save: str, source: str, path: str | None, dry_run: bool, force: bool
 
 
 def _in_words(change: "Change") -> str:
-    what = "the rules" if change.kind == "rules" else f"{change.kind} {change.id}"
+    what = "the rules" if change.kind == "rules" else f"{change.kind} {change.claim or change.id}"
     was, fields = f", which was {change.was}" * bool(change.was), f": {', '.join(change.fields)}" * bool(change.fields)
     return f"{change.change} {what}{was}{fields}"
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 from omnia.graph.vocabulary import LABEL, TYPE, O, spelt
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.read.reader import Reader
+from omnia.patch.conflicts import in_brackets
 from omnia.patch.counterparts import Counterparts, is_made_up, meaning
 from omnia.patch.history import Graph, Node
 from omnia.patch.replies import Change, Had
@@ -24,7 +25,12 @@ def between(old: Graph, new: Graph, names: Counterparts) -> Iterator[Change]:
         was = former.get(name)
         if was is None or name not in new:
             node = new[name] if was is None else old[was]
-            yield Change(change="added" if was is None else "removed", kind=_kind(node), id=_id(name, node))
+            yield Change(
+                change="added" if was is None else "removed",
+                kind=_kind(node),
+                id=_id(name, node),
+                claim=_claim(name, node),
+            )
             continue
         before, after = names.node(old[was]), new[name]
         differing = (each for each in {*before, *after} - {*_UNLISTED} if before.get(each) != after.get(each))
@@ -32,7 +38,7 @@ def between(old: Graph, new: Graph, names: Counterparts) -> Iterator[Change]:
         if was != name and not is_made_up(_id(was, old[was])) and not is_made_up(was.text):
             yield Change(change="renamed", kind=kind, id=id_, was=_id(was, old[was]), fields=fields)
         elif fields:
-            yield Change(change="changed", kind=kind, id=id_, fields=fields)
+            yield Change(change="changed", kind=kind, id=id_, claim=_claim(name, after), fields=fields)
     texts = [sorted(str(node.one(O.rules)) for node in each.values() if node.sort == "rules") for each in (old, new)]
     if texts[0] != texts[1]:
         yield Change(change="changed", kind="rules", id="world")
@@ -48,6 +54,10 @@ def _kind(node: Node) -> str:
 
 def _id(name: Name, node: Node) -> str:
     return "world" if node.sort == "world" else str(node.one(O.id) or name.id)
+
+
+def _claim(name: Name, node: Node) -> str | None:
+    return next(map(in_brackets, node.claims(O.claim)), None) if is_made_up(name.text) else None
 
 
 def _field(property_: Name) -> str:

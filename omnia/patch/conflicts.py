@@ -11,7 +11,7 @@ from omnia.knowledge.core.session import Session
 from omnia.patch.counterparts import Counterparts, is_made_up, meaning, mentioned
 from omnia.patch.history import Graph, Node, Stage
 from omnia.story import rules
-from omnia.values import NAMESPACE, Name, Truth, Value, to_json
+from omnia.values import Name, Truth, Value, to_json
 
 _RENAME = "Put it back or, if it has a new id, say so with o:was."
 _LATER = "Leave it as it was, and change it by a later step or a scene."
@@ -114,7 +114,7 @@ def with_canon(before: Standing, after: Standing, uses: Uses, since: int, cause:
     for fact, claim in sorted(before.canon.items()):
         found = (uses.names.get(fact), uses.claims.get(claim)) if claim not in still else ()
         if use := next((each for each in found if each and each.until >= since), None):
-            yield f"{use.where} rests on the Fact {_in_brackets(claim)}, which {cause} undoes. {_LATER}"
+            yield f"{use.where} rests on the Fact {in_brackets(claim)}, which {cause} undoes. {_LATER}"
     for agent, space in sorted(before.spaces.items()):
         if after.spaces.get(agent) != space and (use := uses.present.get(agent)) and use.until >= since:
             now = f"in {spelt(after.spaces[agent])}" if agent in after.spaces else "nowhere, or unable to act"
@@ -149,14 +149,18 @@ def _called(name: Name, node: Node) -> str:
     if O.id in node:
         return f"the {sort} :{node.one(O.id)}"
     if is_made_up(name.text) and (claims := node.claims(O.claim)):
-        return f"the {sort} {_in_brackets(claims.pop())}"
+        return f"the {sort} {in_brackets(claims.pop())}"
     return "a set of rules" if node.sort == "rules" else f"the {sort} {spelt(name)}"
 
 
-def _in_brackets(claim: Claim) -> str:
+def in_brackets(claim: Claim) -> str:
     def term(value: Value) -> str:
         return spelt(value) if isinstance(value, Name) else repr(to_json(value))
 
     parts = claim.subject, claim.predicate, *([] if claim.object is Truth.TRUE else [claim.object])
     text = f"( {' '.join(map(term, parts))} )"
-    return text if claim.affirms else f"( {spelt(Name(f'{NAMESPACE}not'))} {text} )"
+    text = text if claim.affirms else f"( o:not {text} )"
+    text = text if claim.at is None else f"( o:at {claim.at} {text} )"
+    for believer in reversed(claim.believers):
+        text = f"( {spelt(believer)} o:believes {text} )"
+    return text

@@ -12,6 +12,8 @@ class Change(Reply):
     # Such as "agent", "fact", "scene" or "rules".
     kind: str
     id: str
+    # As a source writes it, for a record that has no name of its own.
+    claim: str | None = None
     was: str | None = None
     fields: list[str] = Field(default_factory=list)
 

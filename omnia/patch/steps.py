@@ -90,12 +90,10 @@ def _retell(made: Plan, old: Authored, new: Authored, names: Counterparts) -> No
     )
     for n, record in enumerate(before):
         if n not in pairs or _marks([record], names)[0] != _marks([after[pairs[n]]], names)[0]:
-            what = "drops" if n not in pairs else "changes"
             its = f":{record.id}" if record.id and not is_made_up(record.id) else "one of its records"
-            made.conflicts.append(
-                f"{_called(old.id)} has happened in play, and the new source {what} {its} in more than its words. "
-                "Put that back, and correct it by a later step or a scene."
-            )
+            what = f"changes more than the words of {its}" if n in pairs else f"drops or changes {its}"
+            remedy = "Put that back, and correct it by a later step or a scene."
+            made.conflicts.append(f"{_called(old.id)} has happened in play, and the new source {what}. {remedy}")
         elif record.id is not None:
             made.retold[name_of(record.id)] = after[pairs[n]]
             names.add(name_of(record.id), name_of(after[pairs[n]].id or record.id))

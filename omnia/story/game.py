@@ -27,7 +27,7 @@ from omnia.story.call_log import Journal
 from omnia.story.moves import choosing, doing, offers
 from omnia.story.moves.offers import Listed, Offers
 from omnia.story.results import Call, Move, Turn, View
-from omnia.story.roles.actor import FIELDS, TURN
+from omnia.story.roles.actor import FIELDS, TURN, without_echo
 from omnia.story.saves import Setup
 from omnia.story.turn import meanwhile, next_actor, opening, propose, takes, write
 from omnia.story.turn.check_lines import Voice
@@ -352,9 +352,8 @@ class Game:
         """The actor's prose."""
         if self._actors_view is not None:
             seen = replace(seen, fields={**seen.fields, "view": self._actors_view(seen)})
-        return calls.prose("actor", TURN, FIELDS, seen, on_text=start.on_text if start else None)[
-            : ask_character.LONGEST_TEXT
-        ]
+        reply = calls.prose("actor", TURN, FIELDS, seen, on_text=start.on_text if start else None)
+        return without_echo(reply, seen.view.text)[: ask_character.LONGEST_TEXT]
 
     def _last_mark(self, player: str | None) -> clock.Mark | None:
         """Hers or, with none named, that of whichever player went last."""

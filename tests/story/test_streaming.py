@@ -191,6 +191,7 @@ def test_the_terminal_shows_a_streamed_speech_once(omnia, tmp_path):
         ('"Run," I whisper to Cy.', ["Ann whispers to Cy. “Run.”"]),
         ('"Help!" I shout.', ["Ann shouts: “Help!”"]),
         ('"Hello." My heart is full of dread.', ["Ann says: “Hello.”", "Ann thinks: My heart is full of dread."]),
+        ('*I nod. "No," I say, looking pale.', ["Ann nods.", "Ann says: “No.”", "Ann thinks: looking pale."]),
         ('*open the box* "Look."', ["Ann opens a box.", "Ann says: “Look.”"]),
     ],
 )
@@ -200,3 +201,17 @@ def test_a_marked_turn_needs_no_decoder(prose, beats):
     assert [each.text for each in game.play(prose).beats] == beats
     with pytest.raises(ModelError, match="asked"):
         game.play("Good evening to you all")
+
+
+def test_a_gesture_needs_no_architect():
+    models = Models(scripted(architect=[{"success": False}] * 2), config={"by_marks": True})
+    game = Game(house(), player="ann", provider=models)
+    assert [game.play(each).beats[0].success for each in ("*I nod to Bob*", "*I sigh and take the lamp*")] == [1, 0]
+
+
+@pytest.mark.parametrize("echo", ["My voice: Gruff.", "In view now:\n- Bob is in the hall.", '"With you: Ann."'])
+def test_her_prompt_is_not_read_aloud(echo):
+    world = house()
+    turn = Game(world, provider=scripted(actor=[f'"Good evening."\n\n{echo}'])).play(actor="bob")
+    assert [each.text for each in turn.beats] == ["Bob says: “Good evening.”"]
+    assert ask(world, "Well?", holder="bob", provider=scripted(actor=[echo])).text == "…"

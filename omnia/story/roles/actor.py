@@ -1,4 +1,6 @@
-""""""
+"""What an actor is asked, and what is taken of her reply."""
+
+import re
 
 ANSWER = """\
 You are a character in a story, and you answer what you are asked. Go only by what stands below. If you are asked \
@@ -23,3 +25,13 @@ $view
 What do you say or do?"""
 # One template of the user's serves her turns and her answers, so both fill the same fields.
 FIELDS = {"conversation": "", "note": ""}
+
+_VOICE = re.compile(r"\W*(?:my|your) voice\W*:", re.IGNORECASE)
+
+
+def without_echo(reply: str, view: str) -> str:
+    """A small model may go on to read her prompt aloud. From a line that has one of its labels, nothing is hers."""
+    labels = tuple({f"{line.partition(':')[0]}:" for line in view.splitlines() if re.match(r"\w+ [\w ,]+:", line)})
+    lines = reply.splitlines(keepends=True)
+    echoed = (n for n, line in enumerate(lines) if _VOICE.match(line) or line.lstrip('"“*- ').startswith(labels))
+    return "".join(lines[: next(echoed, len(lines))]).rstrip()

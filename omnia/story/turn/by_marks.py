@@ -6,9 +6,18 @@ from collections.abc import Mapping, Sequence
 from omnia.story.prose import frames, naming
 from omnia.story.prose.stretches import Stretch
 from omnia.story.roles.decoder import LONGEST_ACTION, Part
+from omnia.text import english
 from omnia.values import Name
 
 _SHOUTS = re.compile(r"\b(?:shout|yell|bellow|scream)", re.IGNORECASE)
+_GESTURES = "nod|shrug|sigh|smile|grin|frown|scowl|laugh|chuckle|gasp|wince|blush|shiver|tremble|pause|hesitate|glance"
+_GESTURE = re.compile(rf"(?:I )?(?:\w+ly )?{english.forms(_GESTURES)}\b", re.IGNORECASE)
+# As in: "No," I say, looking pale.
+_MANNER = re.compile(r"\W*(?:before |after )?\w{3,}ing\b")
+
+
+def is_a_gesture(action: str) -> bool:
+    return bool(_GESTURE.match(action))
 
 
 def parts(found: Sequence[Stretch], present: Mapping[Name, str]) -> list[Part]:
@@ -23,6 +32,7 @@ def parts(found: Sequence[Stretch], present: Mapping[Name, str]) -> list[Part]:
             made.append(Part(kind="dialogue", text=each.text, volume="shout" if is_shout else "normal", to=to))
         elif each.kind in ("starred", "bare"):
             is_deed = len(each.text) <= LONGEST_ACTION and (each.kind == "starred" or frames.is_a_deed(each.text))
+            is_deed = is_deed and not (each.at and _MANNER.match(each.text) and any(it.kind == "frame" for it in found))
             made.append(Part(kind="action" if is_deed else "monologue", text=each.text))
     return made
 

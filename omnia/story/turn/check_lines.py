@@ -17,7 +17,7 @@ from omnia.story.prose import naming
 from omnia.story.prose.times import Span
 from omnia.story.results import Claimed, Line
 from omnia.story.roles import extractor
-from omnia.story.roles.actor import ANSWER
+from omnia.story.roles.actor import ANSWER, without_echo
 from omnia.story.turn import early_lines, hearers, intents
 from omnia.story.turn.dating import Dating, When
 from omnia.story.view import past
@@ -108,7 +108,8 @@ class Voice:
 
     def _ask(self, conversation: str, note: str) -> str:
         fields = {"conversation": conversation, "note": note}
-        return self._journal.prose("actor", ANSWER, fields, self._outlook, on_text=self._on_text)
+        reply = self._journal.prose("actor", ANSWER, fields, self._outlook, on_text=self._on_text)
+        return without_echo(reply, self._outlook.view.text)
 
     def check(self, spoken: Sequence[str], start: int = 0) -> list[Said]:
         """Those before `start` have been checked, and tell whom the rest refer to."""

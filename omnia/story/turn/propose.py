@@ -10,7 +10,7 @@ from omnia.story.results import Line
 from omnia.story.roles import architect, decoder
 from omnia.story.roles.architect import Attempt, Ruling
 from omnia.story.roles.reflection import Reflection
-from omnia.story.turn import check_lines, intents
+from omnia.story.turn import by_marks, check_lines, intents
 from omnia.story.turn.check_lines import Said
 from omnia.story.turn.intents import Dropped, Intent
 from omnia.story.turn.opening import Opening
@@ -18,6 +18,8 @@ from omnia.story.view.outlook import Outlook
 from omnia.text import english, sentences
 
 MOST_ACTIONS = 3
+# The ruling on a gesture.
+_DONE = Ruling(success=True, sets=[], shows=[], reads=[], seconds=2)
 
 
 @dataclass
@@ -58,7 +60,15 @@ def propose(
             proposal.dropped.append(Dropped(f"Not done, as a turn has {MOST_ACTIONS} actions at most", intent.text))
         elif intent.kind == "action":
             action = Attempt(*outlook.with_mentions(intent.text))
-            proposal.deeds[n] = action, architect.rule_on(session, journal, outlook, action, earlier)
+            is_idle = (
+                journal.decodes_by_marks
+                and by_marks.is_a_gesture(intent.text)
+                and {*action.named} <= {*outlook.figures}
+            )
+            proposal.deeds[n] = (
+                action,
+                _DONE if is_idle else architect.rule_on(session, journal, outlook, action, earlier),
+            )
             earlier.append(action)
     # It comes last, so that under a limit on calls it is the first to go without.
     proposal.reflection = Reflection(session, journal, outlook)
