@@ -6,7 +6,7 @@ from typing import cast
 
 from omnia.datalog.sources import Row
 from omnia.graph.versions import Write
-from omnia.graph.vocabulary import LABEL, O
+from omnia.graph.vocabulary import LABEL, TYPE, O
 from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import rulebook, wording
 from omnia.knowledge.core.reach import reach_of
@@ -73,7 +73,7 @@ class Carrier:
         """Less the marks of scenes that are now plain steps, and the parts of the header that the source gives."""
         store, kept = self._session.store, {}
         for name, node in self._names.graph(graph).items():
-            single = (O.played, O.reached, *(remarks.HEADER.values() if name == Name(store.namespace) else ()))
+            single = (O.played, O.reached, *((TYPE, *remarks.HEADER.values()) if name == Name(store.namespace) else ()))
             node = Node(
                 {each: values for each, values in node.items() if each not in single or not store.objects(name, each)}
             )

@@ -7,7 +7,7 @@ from omnia.graph.vocabulary import LABEL, TYPE, O, spelt
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.read.reader import Reader
 from omnia.patch.conflicts import in_brackets
-from omnia.patch.counterparts import Counterparts, is_made_up, meaning
+from omnia.patch.counterparts import Counterparts, covers, is_made_up
 from omnia.patch.history import Graph, Node
 from omnia.patch.replies import Change, Had
 from omnia.values import NAMESPACE, Name
@@ -89,14 +89,16 @@ def minds(session: Session) -> dict[Name, Mind]:
 def gained_and_lost(
     before: dict[Name, Mind], after: dict[Name, Mind], old: Graph, new: Graph, names: Counterparts
 ) -> tuple[list[Had], list[Had]]:
-    """A record that now means something else counts as another. `old` is in the new names."""
-    altered = {name for name in old.keys() & new.keys() if meaning(old[name]) != meaning(new[name])}
+    """A record that now says more is a gain. `old` is in the new names."""
+    more, less = (
+        {name for name in old.keys() & new.keys() if not covers(a[name], b[name])} for a, b in ((old, new), (new, old))
+    )
     former = {names.name(agent): mind for agent, mind in before.items()}
     gains, losses = list[Had](), list[Had]()
     for agent in sorted(former.keys() | after.keys()):
         was, now = (each.get(agent, Mind({}, {})) for each in (former, after))
         had = {names.name(record): each for record, each in was.records.items()}
-        for found, these, others in ((gains, now.records, had), (losses, had, now.records)):
+        for found, these, others, altered in ((gains, now.records, had, more), (losses, had, now.records, less)):
             found += (
                 Had(holder=agent.id, id=record.id, text=text)
                 for record, (parts, text) in sorted(these.items())

@@ -8,7 +8,7 @@ from omnia.graph.vocabulary import O, spelt
 from omnia.knowledge.claims import Claim
 from omnia.knowledge.core.catalog import RECORD, with_article
 from omnia.knowledge.core.session import Session
-from omnia.patch.counterparts import Counterparts, is_made_up, meaning, mentioned
+from omnia.patch.counterparts import Counterparts, covers, is_made_up, mentioned
 from omnia.patch.history import Graph, Node, Stage
 from omnia.story import rules
 from omnia.values import Name, Truth, Value, to_json
@@ -127,7 +127,7 @@ def _fault(name: Name, old: Node, new: Node | None, uses: Uses) -> str | None:
         return "drops it"
     if old.sort != new.sort:
         return f"makes it {with_article(new.sort or 'term')}"
-    if old.sort in (*RECORD, "feeling") and meaning(old) != meaning(new):
+    if old.sort in (*RECORD, "feeling") and not covers(new, old):
         return "changes its claims or whose it is"
     if old.get(O.takes) != new.get(O.takes):
         return "changes what it takes"

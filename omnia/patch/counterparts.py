@@ -15,7 +15,7 @@ K = TypeVar("K")
 _MADE_UP = re.compile(r"(?:fact|holding|telling|event|feeling|transition)-[0-9a-f]{12,16}(?:-[0-9]+)?")
 _WORDED = (LABEL, O.text, O.speech, O.keyword, O.persona, O.voice, O.cover, O.premise)
 # To change one of these is to make it another record.
-_MEANING = (O.claim, O.holder, O.from_, O.to, O.actor, O.says, O.lies, O.shows, O.record, O.about)
+_MEANING = (O.claim, O.holder, O.from_, O.to, O.actor, O.says, O.shows, O.record, O.about)
 _LEAST_LIKENESS = 0.7
 
 
@@ -26,6 +26,11 @@ def is_made_up(id_: str) -> bool:
 
 def meaning(node: Node) -> tuple[object, ...]:
     return node.sort, *(frozenset(node.get(each, ())) for each in _MEANING)
+
+
+def covers(one: Node, other: Node) -> bool:
+    """Whether one record still means all that another does."""
+    return one.sort == other.sort and all(one.get(each, set()) >= other.get(each, set()) for each in _MEANING)
 
 
 def paired(old: Mapping[K, tuple[object, str]], new: Mapping[K, tuple[object, str]]) -> dict[K, K]:

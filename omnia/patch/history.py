@@ -77,9 +77,11 @@ def read(session: Session) -> list[Stage]:
     for version, s, p, o in (row for row in rows if not names[row[1]].startswith((_CLAIM, _CHAIN))):
         node = graphs.setdefault(version, {}).setdefault(Name(names[s]), Node())
         node.setdefault(Name(names[p]), set()).add(value[o])
+    for header in (graph[world] for graph in graphs.values() if (world := Name(store.namespace)) in graph):
+        header.setdefault(TYPE, set()).add(O.World)
     lineage, stages = set(store.versions.route(0, head)[1]), []
     for version in (each for each in store.versions.listed(1, head) if each.id in lineage and each.id != each.branch):
-        stage, ends = Stage(version.id, version.last_tick, [(each, {}) for each in version.writes]), []
+        stage = Stage(version.id, version.last_tick, [(each, {}) for each in version.writes])
         ends = [each.next_order for each in version.writes]
         for name, node in graphs.get(version.id, {}).items():
             graph = stage.writes[bisect.bisect_right(ends, node.number(O.order))][1] if O.order in node else stage.loose

@@ -50,10 +50,10 @@ def test_schemathesis_finds_nothing(holder, tmp_path, monkeypatch):
                     fuzz(operation.as_strategy(generation_mode=mode))
 
 
-def fuzz(cases):
+def fuzz(cases, headers=BEARER, examples=0):
     @hypothesis.given(cases)
     @hypothesis.settings(
-        max_examples=EXAMPLES or 2,
+        max_examples=EXAMPLES or examples or 2,
         derandomize=True,
         database=None,
         deadline=None,
@@ -62,7 +62,7 @@ def fuzz(cases):
     )
     def run(case):
         case.call_and_validate(
-            headers=BEARER,
+            headers=headers,
             additional_checks=[schema_is_as_strict_as_the_server],
             excluded_checks=[positive_data_acceptance],
         )
