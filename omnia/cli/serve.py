@@ -147,7 +147,7 @@ def serve(
 @_listening
 @click.option("--seat-requests", type=click.IntRange(min=1), default=300, show_default=True, help="A seat's, a minute.")
 @click.option("--seat-calls", type=options.NATURAL, default=600, show_default=True, help="Its model calls, an hour.")
-@click.option("--max-open", type=click.IntRange(min=1), default=64, show_default=True, help="Idle saves kept open.")
+@click.option("--max-open", type=click.IntRange(min=1), default=30, show_default=True, help="How many saves stay open.")
 @_of_play
 def host_(
     source: str,
@@ -172,11 +172,13 @@ def host_(
         from omnia.server.asgi_runner import run
         from omnia.server.host.app import application
         from omnia.server.host.hosting import Host
+        from omnia.server.threads import share_one_heap
     from omnia.llm import Models
 
     if token is None:
         raise OmniaError("invalid", "a host needs a token of its own. Give --token, or set OMNIA_TOKEN.")
     _check_access(is_loopback(host), token, hosts, origins)
+    share_one_heap()
     models = Models(**{name: settings.pop(name) for name in options.MODEL_OPTIONS})
     with closing(Host(source, Path(folder), token, models, **settings)) as hosting:
         mock_notice.of_story(models)

@@ -27,7 +27,14 @@ _MOST_REMEMBERED_CALLS = 50_000
 class _Statement(NamedTuple):
     sql: str
     constants: tuple[tuple[str, Value], ...]
+    calls: dict[str, int]
     indexes: tuple[tuple[Scratch, tuple[int, ...]], ...]
+
+
+def _renumbered(sql: str, pattern: str, prefix: str) -> tuple[str, dict[str, str]]:
+    """With what fits numbered afresh from 0, and the new name of each."""
+    names: dict[str, str] = {}
+    return re.sub(pattern, lambda found: names.setdefault(found[0], f"{prefix}{len(names)}"), sql), names
 
 
 class _Plan:
@@ -47,13 +54,19 @@ class _Plan:
                 self.compiler.indexes.clear()
                 sql = compile_(self.compiler)
                 indexes = set(self.compiler.indexes)
+                # Programs share many rules. Spelt alike, each is prepared once, which is most of a connection's memory.
+                sql, _ = _renumbered(sql, r"\bt\d+\b", "t")
+                sql, used = _renumbered(sql, r"(?<=:)k\d+", "k")
+                sql, called = _renumbered(sql, r"(?<=omnia_call\()\d+", ":call")
+                calls = {name.removeprefix(":"): int(number) for number, name in called.items()}
                 # No index can be made while a statement runs, so it brings along those of its calls.
-                for number in map(int, set(re.findall(r"omnia_call\((\d+)", sql))):
+                for number in calls.values():
                     if not self.compiler.is_seldom(self.compiler.calls[number]):
                         indexes.update(self.call(number).indexes)
-                used = set(re.findall(r":(k\d+)", sql))
-                constants = tuple((name, value) for value, name in self.compiler.constants.items() if name in used)
-                self._statements[key] = _Statement(sql, constants, tuple(indexes))
+                constants = tuple(
+                    (used[name], value) for value, name in self.compiler.constants.items() if name in used
+                )
+                self._statements[key] = _Statement(sql, constants, calls, tuple(indexes))
         return self._statements[key]
 
     def within(self, before: str, statement: _Statement, after: str) -> str:
@@ -217,4 +230,4 @@ class _Run(Run):
 
     def _values(self, statement: _Statement) -> dict[str, int]:
         code = self.codec.code
-        return {name: code(value) for name, value in statement.constants} | dict(self.settings)
+        return {name: code(value) for name, value in statement.constants} | statement.calls | dict(self.settings)

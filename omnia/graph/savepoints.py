@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from omnia.graph import scratch
 from omnia.graph.store import Store
 from omnia.graph.versions import Version
 
@@ -11,10 +12,10 @@ class Savepoints:
         self._store, self._run = store, store.connection.execute
         self._marks: list[tuple[Version, int]] = []
         # In memory, what savepoints keep is a list that SQLite walks at every statement. The change drops all scratch.
-        scratch = self._scratch()
+        made = scratch.of(store.connection)
         for statement in ("COMMIT", "PRAGMA temp_store = FILE", "BEGIN IMMEDIATE"):
             self._run(statement)
-        self._keep(scratch)
+        self._keep(made)
 
     def __len__(self) -> int:
         return len(self._marks)
@@ -29,7 +30,7 @@ class Savepoints:
         if count >= len(self._marks):
             return
         # Once a transaction has made a table, SQLite compiles every statement again after each rollback in it.
-        made = [] if self._schema == self._schema_version() else self._scratch()
+        made = [] if self._schema == self._schema_version() else scratch.of(self._store.connection)
         count = 0 if made else count
         self._run(f"ROLLBACK TO point{count}")
         self._run(f"RELEASE point{count}")
@@ -38,19 +39,15 @@ class Savepoints:
         if made:
             self._keep(made)
 
-    def _keep(self, scratch: list[str]) -> None:
+    def _keep(self, made: list[str]) -> None:
         """Make these temporary tables and indexes, beyond the reach of any rollback."""
-        store, kept = self._store, self._scratch()
-        for statement in (each for each in scratch if each not in kept):
-            self._run(statement.replace("CREATE TABLE", "CREATE TEMP TABLE", 1))
+        store = self._store
+        scratch.make(store.connection, made)
         store.versions.forget()
         store.visit(store.version, at_head=True)
         self._run("COMMIT")
         self._run("BEGIN IMMEDIATE")
         self._schema = self._schema_version()
-
-    def _scratch(self) -> list[str]:
-        return [sql for (sql,) in self._run("SELECT sql FROM temp.sqlite_master WHERE sql NOT NULL ORDER BY rowid")]
 
     def _schema_version(self) -> object:
         return self._run("PRAGMA temp.schema_version").fetchone()

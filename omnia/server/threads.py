@@ -1,7 +1,11 @@
 """Each request has a thread to itself. From a pool of any fixed size, slow models would in time take every one."""
 
+import asyncio
+import ctypes
 import math
+import platform
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
 from queue import SimpleQueue
@@ -11,10 +15,38 @@ import anyio
 import anyio.to_thread
 
 T = TypeVar("T")
+_SECONDS_A_GLANCE, _MOST_GLANCES = 0.04, 50
+_M_ARENA_MAX = -8
 
 
 async def in_thread(work: Callable[[], T]) -> T:
     return await anyio.to_thread.run_sync(work, limiter=anyio.CapacityLimiter(math.inf))
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, and what is freed in one is of no use to the others."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+class Queue:
+    """Begins a piece of work when the one before it is done, is waiting for something, or has had its time.
+
+    Python runs one thread at once, so many at work only take the processor from each other, each with its memory.
+    """
+
+    def __init__(self) -> None:
+        self._lock = asyncio.Lock()
+
+    async def in_thread(self, work: Callable[[], T]) -> T:
+        async with self._lock:
+            task = asyncio.ensure_future(in_thread(work))
+            for _ in range(_MOST_GLANCES):
+                before = time.process_time()
+                await asyncio.wait([task], timeout=_SECONDS_A_GLANCE)
+                if task.done() or time.process_time() - before < _SECONDS_A_GLANCE / 10:
+                    break
+        return await task
 
 
 async def each_in_thread(items: Iterator[bytes]) -> AsyncIterator[bytes]:

@@ -15,7 +15,7 @@ from tests.benchmarks.report import ratio
 from tests.support.hosts import client, running, seats
 
 SCENARIO, PLAYER, PLAYERS = "harrow-house", "imre", 50
-TURNS = ('"Good evening. Who are you?"', "look around", '"What do you know of this house?"', "(I must be careful.)")
+TURNS = ('"Good evening. Who are you?"', "look around", '"What do you know of this house?"', "(I must be careful.)") * 2
 
 
 def timed(do):

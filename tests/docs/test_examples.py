@@ -17,7 +17,7 @@ from tests.support.paths import ROOT
 
 PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))}
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
-NEEDS_MORE = re.compile(r"^(serve|studio) |--(provider|base-url|config|scheduler|mode|extractor|local) ")
+NEEDS_MORE = re.compile(r"^(serve|host|studio) |--(provider|base-url|config|scheduler|mode|extractor|local) ")
 
 
 def reference(name):
@@ -61,7 +61,7 @@ def test_every_command_is_documented_and_its_example_runs(omnia):
     for name, command in main.commands.items():
         assert f"`omnia {name}" in reference("commands.md")
         # The commands that serve until they are stopped have tests of their own.
-        if name in ("serve", "mcp", "studio"):
+        if name in ("serve", "host", "mcp", "studio"):
             continue
         example = command.help.strip().splitlines()[-1].strip() + " --force" * (name == "build")
         words = shlex.split(example)

@@ -24,7 +24,7 @@ from omnia.server.host import described, requests
 from omnia.server.host.hosting import Host
 from omnia.server.host.seats import Seat
 from omnia.server.service import Forbidden, Service
-from omnia.server.threads import each_in_thread, in_thread
+from omnia.server.threads import Queue, each_in_thread, in_thread
 
 S = TypeVar("S", bound=Shape)
 _SAVE = "/v1/saves/{id_}"
@@ -34,6 +34,7 @@ _LARGEST_UPLOAD, _CHUNK = 2**30, 2**20
 
 def application(host: Host, *, token: str, hosts: Collection[str] = (), origins: Collection[str] = ()) -> ASGIApp:
     app = answering_in_json(lambda path: None)
+    queue = Queue()
     document = functools.cache(lambda: described.document(*host.described()))
 
     @app.get("/openapi.json")
@@ -113,7 +114,7 @@ def application(host: Host, *, token: str, hosts: Collection[str] = (), origins:
             with host.serving(id_, seat) as service:
                 return answer(service)
 
-        return await in_thread(run)
+        return await queue.in_thread(run)
 
     @app.get(f"{_SAVE}/models")
     async def models(id_: str, request: Request) -> Response:

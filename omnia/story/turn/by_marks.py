@@ -10,7 +10,10 @@ from omnia.text import english
 from omnia.values import Name
 
 _SHOUTS = re.compile(r"\b(?:shout|yell|bellow|scream)", re.IGNORECASE)
-_GESTURES = "nod|shrug|sigh|smile|grin|frown|scowl|laugh|chuckle|gasp|wince|blush|shiver|tremble|pause|hesitate|glance"
+_GESTURES = (
+    "nod|shrug|sigh|smile|grin|frown|scowl|laugh|chuckle|gasp|wince|blush|shiver|tremble|pause|hesitate|glance|stare|"
+    "gaze|lean|turn|bow|yawn|cough|blink"
+)
 _GESTURE = re.compile(rf"(?:I )?(?:\w+ly )?{english.forms(_GESTURES)}\b", re.IGNORECASE)
 # As in: "No," I say, looking pale.
 _MANNER = re.compile(r"\W*(?:before |after )?\w{3,}ing\b")

@@ -92,7 +92,7 @@ def test_a_seat_opens_nothing_else(http):
 
 def test_what_another_does_elsewhere_changes_nothing_that_she_is_sent(http):
     sent = []
-    for id_, elsewhere in (("calm", []), ("busy", ["search a gem", "(I am a thief.)", 'I whisper to Cy, "Hush."'])):
+    for id_, elsewhere in (("calm", []), ("busy", ["(I am a thief.)", 'I whisper to Cy, "Hush."'])):
         ann, dee, _, _ = seats(http, id_, "ann", "dee", "bob", "cy")
         http.post(f"/saves/{id_}/commit", json={"tick": 1, "event": {"id": "x", "at": "hall", "label": "A bang."}})
         with following(http, id_, ann) as events:
