@@ -72,7 +72,8 @@ def read(session: Session) -> list[Stage]:
     rows = store.connection.execute(sql, {"as_of": head}).fetchall()
     value: dict[int, Item] = dict(store.terms.values({code for row in rows for code in row[1:]}))
     names = {code: each.text for code, each in value.items() if isinstance(each, Name)}
-    value |= claims.load(store, [code for code, text in names.items() if text.startswith(_CLAIM)])
+    # A doubt also covers spellings of its claim that have no triples.
+    value |= claims.load(store, {s for _, s, p, _ in rows if value[p] == O.affirms})
     graphs: dict[int, Graph] = {}
     for version, s, p, o in (row for row in rows if not names[row[1]].startswith((_CLAIM, _CHAIN))):
         node = graphs.setdefault(version, {}).setdefault(Name(names[s]), Node())

@@ -32,6 +32,6 @@ _VOICE = re.compile(r"\W*(?:my|your) voice\W*:", re.IGNORECASE)
 def without_echo(reply: str, view: str) -> str:
     """A small model may go on to read her prompt aloud. From a line that has one of its labels, nothing is hers."""
     labels = tuple({f"{line.partition(':')[0]}:" for line in view.splitlines() if re.match(r"\w+ [\w ,]+:", line)})
-    lines = reply.splitlines(keepends=True)
-    echoed = (n for n, line in enumerate(lines) if _VOICE.match(line) or line.lstrip('"“*- ').startswith(labels))
-    return "".join(lines[: next(echoed, len(lines))]).rstrip()
+    lines = [line for line in reply.splitlines(keepends=True) if not _VOICE.match(line)]
+    echoed = (n for n, line in enumerate(lines) if line.lstrip('"“*- ').startswith(labels))
+    return "".join(lines[: next(echoed, len(lines))]).strip()
