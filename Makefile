@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test thorough reader lint mutants bench docs
+.PHONY: demo test thorough reader lint mutants bench docs editor
 
 demo: .venv/.installed
 	$(BIN)/omnia demo
@@ -29,6 +29,14 @@ bench: .venv/.installed-bench
 
 docs: .venv/.installed-docs
 	$(BIN)/mkdocs build --config-file .mkdocs.yml
+
+# The studio's text editor, with the licence of each package in it. It needs npm.
+editor:
+	cd omnia/server/studio/editor && npm install --no-package-lock --silent \
+		&& npx esbuild entry.js --bundle --minify --format=esm --outfile=../static/vendor/codemirror.js \
+		&& rm -r node_modules/esbuild node_modules/@esbuild \
+		&& find node_modules -name LICENSE | sort | xargs tail -n +1 > ../static/vendor/LICENSES.txt \
+		&& rm -r node_modules
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

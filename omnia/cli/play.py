@@ -74,6 +74,8 @@ def ask(path: str, question: str, engine: str, as_json: bool, **settings: Any) -
 @local_server.option
 @options.engine
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each turn.")
+@click.option("--web", is_flag=True, help="Play in the browser.")
+@click.option("--port", type=click.IntRange(0, 65535), help="With --web.  [default: any free one]")
 def play(
     scenario: str | None,
     resume: str | None,
@@ -81,6 +83,8 @@ def play(
     save: str | None,
     force: bool,
     as_json: bool,
+    web: bool,
+    port: int | None,
     **settings: Any,
 ) -> None:
     """Play a story, or watch models play it.
@@ -99,7 +103,14 @@ def play(
         raise click.UsageError(
             "A resumed game is saved in its own file. To play on a copy, use --scenario with --save."
         )
+    if (web and (as_json or turns is not None)) or (port is not None and not web):
+        raise click.UsageError("--json and --turns are for the terminal, and --port is for --web. Leave one out.")
     local_server.use(settings, has_saved_config=resume is not None)
+    if web:
+        from omnia.cli import play_web
+
+        play_web.play(scenario, resume, save, port or 0, force, **settings)
+        return
     game = (
         Game.resume(resume, **settings) if resume else Game.start(scenario or "", save=save, replace=force, **settings)
     )

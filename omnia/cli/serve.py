@@ -147,6 +147,7 @@ def serve(
 @_listening
 @click.option("--seat-requests", type=click.IntRange(min=1), default=300, show_default=True, help="A seat's, a minute.")
 @click.option("--seat-calls", type=options.NATURAL, default=600, show_default=True, help="Its model calls, an hour.")
+@click.option("--seat-undo", is_flag=True, help="Let a seat take back her last turn.")
 @click.option("--max-open", type=click.IntRange(min=1), default=30, show_default=True, help="How many saves stay open.")
 @_of_play
 def host_(
@@ -162,7 +163,7 @@ def host_(
     """Serve any number of saves of one source, with a seat for each player.
 
     The token is the host's own, for your game's back end. PUT /v1/saves/ID makes a save and gives each player a token
-    of hers. /openapi.json describes every route.
+    and a link to her page. /openapi.json describes every route.
 
     \b
     omnia host larch-pass --saves saves --token a-long-secret
@@ -171,6 +172,7 @@ def host_(
         from omnia.server.access import is_loopback
         from omnia.server.asgi_runner import run
         from omnia.server.host.app import application
+        from omnia.server.host.folder import Folder
         from omnia.server.host.hosting import Host
         from omnia.server.threads import share_one_heap
     from omnia.llm import Models
@@ -180,10 +182,10 @@ def host_(
     _check_access(is_loopback(host), token, hosts, origins)
     share_one_heap()
     models = Models(**{name: settings.pop(name) for name in options.MODEL_OPTIONS})
-    with closing(Host(source, Path(folder), token, models, **settings)) as hosting:
+    with closing(Host(source, Folder(Path(folder)).make(), token, models, **settings)) as hosting:
         mock_notice.of_story(models)
         app = application(hosting, token=token, hosts=(host, *hosts), origins=origins)
-        run(app, host, port, lambda url: output.say(f"Serving {source} as the host at {url}"), hosting.streams.end_all)
+        run(app, host, port, lambda url: output.say(f"Serving {source} as the host at {url}"), hosting.stop)
 
 
 @click.command()

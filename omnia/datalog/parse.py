@@ -59,7 +59,8 @@ _GRAMMAR = r"""
     MINUS: "-"
     TIMES: "*"
     OVER: "/"
-    NAME.3: /([a-z][\w-]*)?:\w([\w.-]*[\w-])?/ | /<[A-Za-z][\w+.-]*:[^\s<>]*>/
+    // The range brings in the vowel signs and other marks, which are no word characters to Python.
+    NAME.3: /([a-z][\w-]*)?:\w([\w\u0300-\u1fff.-]*[\w\u0300-\u1fff-])?/ | /<[A-Za-z][\w+.-]*:[^\s<>]*>/
     BOOLEAN.2: /(true|false)\b/
     FUNCTION: /(count|sum|min|max)\b/
     RELATION: /[a-z]\w*/
@@ -120,6 +121,15 @@ def rule_starts(text: str) -> list[int]:
     """The offset of each rule, in normalised text that parses."""
     heads = (_trees(rule)[0] for rule in _trees(_parser().parse(text, "rules")))
     return [cast(Token, head.children[0]).start_pos or 0 for head in heads]
+
+
+def tokens(text: str, start: str) -> list[Token]:
+    """Of "rules" or a "goal", each with where it stands."""
+    with _reporting(Location("", 1)):
+        parser = _parser().parse_interactive(text, start)
+        found = list(parser.iter_parse())
+        parser.feed_token(Token("$END", ""))
+        return found
 
 
 def bracketed_names(text: str, start: str) -> Iterator[tuple[str, str, int]]:

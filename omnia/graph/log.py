@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from omnia.graph.store import Store
+from omnia.values import LARGEST_INTEGER
 
 _PAGE = 200
 
@@ -23,6 +24,14 @@ def latest(store: Store, kind: str, most: int = 1) -> list[Entry]:
     """Newest first. Needs a transaction."""
     sql = "SELECT id, entry FROM log WHERE kind = ? ORDER BY id DESC LIMIT ?"
     return [Entry(id_, json.loads(entry)) for id_, entry in store.connection.execute(sql, (kind, most))]
+
+
+def backwards(store: Store, kind: str) -> Iterator[Entry]:
+    """Newest first, for as long as they are wanted. Needs a transaction."""
+    sql, before = "SELECT id, entry FROM log WHERE kind = ? AND id < ? ORDER BY id DESC LIMIT ?", LARGEST_INTEGER
+    while page := store.connection.execute(sql, (kind, before, _PAGE)).fetchall():
+        yield from (Entry(id_, json.loads(entry)) for id_, entry in page)
+        before = page[-1][0]
 
 
 def in_force(store: Store, kind: str) -> Entry | None:

@@ -1,7 +1,6 @@
 """A world as bytes. Runs travel so, since a worker shares no disk, and are played in memory."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 from omnia.datalog.engine import Limits
@@ -22,12 +21,10 @@ def image_of(world: World) -> bytes:
     return bytes(image)
 
 
-@contextmanager
-def opened(image: bytes, label: str) -> Iterator[World]:
+def opened(image: bytes, label: str, limits: Limits | None = None) -> World:
     connection = files.in_memory()
     connection.deserialize(image)
-    with World(Session(upgrade.in_place(Store(connection, label)), "sql", Limits())) as world:
-        yield world
+    return World(Session(upgrade.in_place(Store(connection, label)), "sql", limits or Limits()))
 
 
 def save(image: bytes, path: Path) -> None:

@@ -36,6 +36,7 @@ class Gate:
     A Host passes if it is loopback, the address that the connection reached, or one of `hosts` (names, with no port).
     An Origin passes if it is the server's own or one of `origins`, whose pages also get CORS headers; "*" is any.
     `also` may let other tokens in. A request that `is_an_upload` is handed on unread, whatever its size.
+    The paths in `public` need no token.
     """
 
     def __init__(
@@ -47,7 +48,9 @@ class Gate:
         origins: Collection[str] = (),
         also: Callable[[Scope, bytes], bool] = lambda scope, token: False,
         is_an_upload: Callable[[Scope], bool] = lambda scope: False,
+        public: Collection[str] = (),
     ) -> None:
+        self._public = public
         self._app, self._also, self._is_an_upload = app, also, is_an_upload
         self._token = None if token is None else token.encode()
         self._hosts = {host.lower().strip("[]") for host in hosts}
@@ -98,7 +101,7 @@ class Gate:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         token = given.strip(" ").encode("latin-1") if scheme.lower() == "bearer" else b""
         is_ours = scope["has_the_token"] = self._is_the_token(token)
-        if not is_ours and not self._also(scope, token):
+        if not (is_ours or scope["path"] in self._public or self._also(scope, token)):
             problem = "the token is missing or wrong. Send the header Authorization: Bearer TOKEN."
             return await refusal("unauthorized", problem, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
         if is_ours and self._is_an_upload(scope):

@@ -40,6 +40,7 @@ def offer(
     *,
     holder: str | None = None,
     read_only: bool = False,
+    may_undo: bool = False,
     audience: Audience | None = None,
     **game: Any,
 ) -> Service:
@@ -52,7 +53,7 @@ def offer(
     if holder is not None:
         with session.reading():
             holder = session.catalog.agent(holder, "the holder").id
-    turns = Turns(world, {**game, "player": holder or game.get("player"), "provider": models}, audience)
+    turns = Turns(world, models, {**game, "player": holder or game.get("player")}, audience)
     if game.get("player") is not None:
         # One who cannot be played is refused now, and not at her first turn.
         turns.game()
@@ -93,8 +94,8 @@ def offer(
     calls |= {"vet": call_of(vet, writes=False), "say": call_of(say, writes=True)}
     service = Service(calls, characters, voice)
     if holder is not None:
-        service = bound(service, holder, now)
+        service = bound(service, holder, now, may_undo=may_undo)
     if read_only:
         reads = {name: call for name, call in service.calls.items() if not call.writes}
         service = replace(service, calls=reads, is_read_only=True)
-    return service
+    return replace(service, stop_all=turns.stop_all)

@@ -15,9 +15,10 @@ from pydantic import create_model
 from omnia.errors import Code, OmniaError
 from omnia.knowledge.requests.base import Id, Natural, Shape, Text, field_names, validated
 from omnia.knowledge.requests.replies import Reply
-from omnia.server.play_routes import Shown
+from omnia.server.play_routes import Shown, Stopped
 from omnia.server.service import Call, Fields, Forbidden, Harmless, Listener, Service
 from omnia.story.ask_character import checked_text
+from omnia.story.results import Notebook
 
 _log = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ class HerEnding(Reply):
 
 class Scene(Shown):
     ending: HerEnding | None
+    may_undo: bool = False
 
 
 class HerMove(Shape):
@@ -68,10 +70,13 @@ _ALLOWED: dict[str, tuple[tuple[str, ...], type[Reply]]] = {
     "context": (("op", "tick", "text", "budget", "exclude"), HerPrompt),
     "search": (("op", "tick", "text", "limit"), Memories),
     "view": ((), Scene),
-    "play": (("prose",), Scene),
+    "notebook": ((), Notebook),
+    "play": (("prose", "after"), Scene),
     "moves": ((), HerMoves),
-    "move": (("verb", "text", "handle", "move"), Scene),
+    "move": (("verb", "text", "handle", "move", "after"), Scene),
+    "stop": ((), Stopped),
 }
+_UNDOING: dict[str, tuple[tuple[str, ...], type[Reply]]] = {"undo_turn": (("after",), Scene)}
 # Chat has no asker and shows her nothing, so no guard of hers can open.
 _IN_CHAT = ("tick", "question", "history", "overheard")
 _FAILURES: dict[Code, str] = {
@@ -82,14 +87,17 @@ _FAILURES: dict[Code, str] = {
 _OTHERWISE = "that cannot be done now. The server's log says why."
 
 
-def bound(service: Service, holder: str, now: Callable[[], int]) -> Service:
+def bound(service: Service, holder: str, now: Callable[[], int], *, may_undo: bool = False) -> Service:
     """The service's player must be the holder."""
 
     def narrowed(call: Call, allowed: tuple[str, ...], reply: type[Reply]) -> Call:
         request = _with_only(call.request, allowed)
-        return replace(call, request=request, reply=reply, run=partial(_run, call, request, reply, holder, now))
+        return replace(
+            call, request=request, reply=reply, run=partial(_run, call, request, reply, holder, now, may_undo)
+        )
 
-    calls = {name: narrowed(service.calls[name], *allowed) for name, allowed in _ALLOWED.items()}
+    offered = {**_ALLOWED, **(_UNDOING if may_undo else {})}
+    calls = {name: narrowed(service.calls[name], *allowed) for name, allowed in offered.items()}
 
     def voice(listener: Listener | None) -> Call:
         return narrowed(service.voice(listener), _IN_CHAT, Words)
@@ -106,7 +114,13 @@ def _with_only(request: type[Shape], allowed: tuple[str, ...]) -> type[Shape]:
 
 
 def _run(
-    call: Call, request: type[Shape], reply: type[Reply], holder: str, now: Callable[[], int], sent: Fields
+    call: Call,
+    request: type[Shape],
+    reply: type[Reply],
+    holder: str,
+    now: Callable[[], int],
+    may_undo: bool,
+    sent: Fields,
 ) -> Fields:
     allowed = field_names(request)
     if not sent.keys() <= allowed:
@@ -126,7 +140,7 @@ def _run(
                 raise Forbidden("that tick has not come. Leave it out for the present.")
             # An earlier tick must not give back what she has lost since.
             fields["still_at"] = present
-        return reply.model_validate(call.run(fields)).model_dump()
+        return reply.model_validate({**call.run(fields), "may_undo": may_undo}).model_dump()
     except Harmless:
         raise
     except OmniaError as error:

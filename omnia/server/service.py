@@ -50,6 +50,8 @@ class Service:
     # It is one character's eyes.
     is_bound: bool = False
     is_read_only: bool = False
+    # It has every round that is under way stop waiting for its models.
+    stop_all: Callable[[], None] = lambda: None
 
     def lacks(self, name: str) -> OmniaError:
         offered = f"The ops are {', '.join(self.calls)}."

@@ -3,7 +3,7 @@
 from omnia.knowledge.requests.replies import Reached
 from omnia.story.ask_character import ask
 from omnia.story.game import Game
-from omnia.story.results import Answer, Beat, Call, Claimed, Line, Move, Sentence, Turn, Vetted, View
+from omnia.story.results import Answer, Beat, Call, Claimed, Line, Move, Note, Notebook, Sentence, Turn, Vetted, View
 from omnia.story.vet_speech import say, vet
 
 __all__ = [
@@ -14,6 +14,8 @@ __all__ = [
     "Game",
     "Line",
     "Move",
+    "Note",
+    "Notebook",
     "Reached",
     "Sentence",
     "Turn",

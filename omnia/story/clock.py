@@ -1,5 +1,6 @@
 """Where play stands. Each turn ends with an event that marks it, so time follows undo and `as_of` like all else."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from omnia.errors import OmniaError
@@ -60,6 +61,11 @@ def last_mark(session: Session, actor: Name | None = None) -> Mark | None:
     store = session.store
     found = store.subjects(O.type, _TYPE, 1) if actor is None else store.subjects(O.turn_of, actor, 1)
     return _read(session, found[0]) if found else None
+
+
+def marks_of(session: Session, actor: Name, most: int) -> Iterator[Mark]:
+    """Newest first."""
+    return filter(None, (_read(session, each) for each in session.store.subjects(O.turn_of, actor, most)))
 
 
 def now(session: Session) -> Now:

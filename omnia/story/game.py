@@ -26,14 +26,14 @@ from omnia.story import ask_character, call_log, clock, saves, taking_back
 from omnia.story.call_log import Journal
 from omnia.story.moves import choosing, doing, offers
 from omnia.story.moves.offers import Listed, Offers
-from omnia.story.results import Call, Move, Turn, View
+from omnia.story.results import Call, Move, Notebook, Turn, View
 from omnia.story.roles.actor import FIELDS, TURN, without_echo
 from omnia.story.saves import Setup
 from omnia.story.turn import meanwhile, next_actor, opening, propose, takes, write
 from omnia.story.turn.check_lines import Voice
 from omnia.story.turn.meanwhile import OvertakenError
 from omnia.story.turn.opening import Listener, Opening
-from omnia.story.view import news, outlook, viewpoint
+from omnia.story.view import news, notebook, outlook, viewpoint
 from omnia.story.view.outlook import Outlook
 from omnia.values import Name, name_of
 from omnia.world import World, session_of
@@ -204,6 +204,11 @@ class Game:
             mark = clock.mark_of(session, max(min(now.turn - 1 if since is None else since, now.turn), 0))
             reader = Reader(session, self._whose(holder).id, now.tick)
             return news.since(reader, mark.order) if mark else []
+
+    def notebook(self, holder: str | None = None) -> Notebook:
+        with self._session.reading():
+            now = clock.now(self._session)
+            return notebook.of(Reader(self._session, self._whose(holder).id, now.tick), now.second)
 
     def moves(self, holder: str | None = None) -> list[Move]:
         """What she can try with no model. It is made of her view alone, and is empty if she cannot act."""
@@ -422,6 +427,11 @@ class Game:
                 saves.begin(session, 0)
                 log.append(session.store, "setup", setup)
             self._saved = setup
+
+
+def keep_setup(game: Game) -> None:
+    """Write how it is played into its save now, and not with its next turn."""
+    game._keep_setup()  # noqa: SLF001  (this is the door)
 
 
 def show_actors(game: Game, view_of: Callable[[Outlook], str]) -> None:

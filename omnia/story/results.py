@@ -1,4 +1,4 @@
-"""What voicing and play give back. Only a `View` is for a character's eyes: the rest is the application's."""
+"""What voicing and play give back. Only a `View` and a `Notebook` are for a character's eyes."""
 
 from typing import Any, Literal
 
@@ -55,6 +55,22 @@ class View(Reply):
     things: list[str]
     carried: list[str]
     exits: list[str]
+
+
+class Note(Reply):
+    text: str
+    # Her name for whoever said it, or for the document, if she could tell.
+    by: str | None
+
+
+class Notebook(Reply):
+    """Each part has the latest first. What she was told and doubts is in both."""
+
+    saw: list[Note]
+    told: list[Note]
+    doubts: list[Note]
+    concluded: list[Note]
+    knows: list[Note]
 
 
 class Beat(Reply):

@@ -28,7 +28,7 @@ from omnia.llm.address import Address
 from omnia.llm.config import LOCAL
 from omnia.llm.router import models_of
 from omnia.story import clock, rules
-from omnia.story.turn import script
+from omnia.story.turn import next_actor, script
 from omnia.story.view import viewpoint
 from omnia.values import Name
 from omnia.world import World
@@ -169,6 +169,14 @@ def check(session: Session, setup: Setup) -> None:
         if session.catalog.agent(id_, "the player") not in placed and placed:
             problem = f"{id_} is in no place, so cannot be played. Give her a located-in, or play another."
             raise OmniaError("invalid", problem)
+
+
+def parts(session: Session) -> tuple[list[Name], list[Name]]:
+    """Those who can act: the ones whom the story expects to reach an ending, and the rest."""
+    store, able = session.store, next_actor.on_stage(session)
+    expecting = (each for each in store.subjects(TYPE, O.Expectation) if store.objects(each, O.reaches))
+    meant = {holder for each in expecting for holder in store.objects(each, O.holder)}
+    return [each for each in able if each in meant], [each for each in able if each not in meant]
 
 
 def _refuse_ledger(path: StrPath) -> None:

@@ -135,6 +135,8 @@ TABLE = [
     (f":f a o:Fact ; {ILL} ; o:classification 'narrator' .", None),
     (f":bo :is-ill true . {KNOWS}", None),
     (":f a o:Fact ; o:text 'Lore.' ; o:allow :bo .", None),
+    (":g a o:Guard ; o:holder :bo ; o:keeps ( :bo o:is-called 'Boaz' ) .", ("unborne-name", 0, '"Boaz"')),
+    (":g a o:Guard ; o:holder :bo ; o:keeps ( :bo o:is-called 'Boaz' ) . :bo o:is-called 'Boaz' .", None),
     (":h a o:Holding ; o:holder :ann ; o:text 'It was Crow.' .", ("spelt-out-name", 0, "{:cy}")),
     (":h a o:Holding ; o:holder :ann ; o:text 'It was Will.' .", ("spelt-out-name", 0, '"Will"')),
     (":cy o:is-called 'Mr Ash' .\n:e a o:Event ; rdfs:label 'Ash bows.' .", ("spelt-out-name", 1, '"Ash"')),

@@ -9,6 +9,7 @@ import httpx2
 
 from omnia.llm import Models
 from omnia.server.host.app import application
+from omnia.server.host.folder import Folder
 from omnia.server.host.hosting import Host
 from tests.conftest import OMNIA
 from tests.server.test_http import listening
@@ -29,14 +30,14 @@ def hosted(source, folder, model=None, token=TOKEN, **limits):
     """A client with the host's token."""
     limits = {"seat_requests": 1000, "seat_calls": 1000, "max_open": 2, **limits}
     with (
-        closing(Host(str(source), folder, token, Models(model), **limits)) as host,
+        closing(Host(str(source), Folder(folder).make(), token, Models(model), **limits)) as host,
         listening(application(host, token=token)) as port,
         client(f"http://127.0.0.1:{port}") as http,
     ):
         try:
             yield http
         finally:
-            host.streams.end_all()
+            host.stop()
 
 
 @contextmanager

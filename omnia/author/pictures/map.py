@@ -16,6 +16,8 @@ _BOX, _PAD, _LINE = 200, 10, 16
 _COLUMN, _ROW_GAP, _TAG = 380, 110, 140
 _LEAST_WIDTH = 720
 _MOST_PEOPLE = 20
+# So many lines hold any name.
+_WHOLE = 16
 _FILLS = {"it happened here": "#f9b97a", "clear (50% or more)": "#fde0b8", "faint (10% or more)": "#fff8dc"}
 _UNREACHED, _CLOSED = "#f1f4f7", "#b42318"
 _SENSES = {
@@ -24,6 +26,7 @@ _SENSES = {
     ("sound", "clear"): "heard",
     ("sound", "faint"): "heard faintly",
 }
+_IN_SILENCE = {("sound", "clear"): "in earshot", ("sound", "faint"): "barely in earshot"}
 
 
 class _Line(NamedTuple):
@@ -95,24 +98,27 @@ def _contents(space: Space, id_: str, found: Survey) -> list[_Line]:
         room = (_BOX - _PAD) / (1.1 if weight else 1)
         return [_Line(line, size, fill, weight) for line in wrapped(text, size, room, most)]
 
-    lines = put(space.label, 3, 13, INK, "bold")
+    lines = put(space.label, _WHOLE, 13, INK, "bold")
     if space.parent is not None:
-        lines += put(f"in {space.parent}", 1)
+        lines += put(f"in {space.parent}", _WHOLE)
     if within := [*space.pois, *(door.label for door in found.doors if door.start == door.end == id_)]:
-        lines += put(f"with {', '.join(within)}", 2)
+        lines += put(f"with {', '.join(within)}", _WHOLE)
     if space.strengths and id_ != found.origin:
         lines += put(", ".join(f"{sense} {n}%" for sense, n in space.strengths.items()), 1, 11, "#8a3c00", "bold")
     if found.origin is None and space.people:
-        return lines + put(", ".join(person.label for person in space.people), 8, 12, INK)
+        return lines + put(", ".join(person.label for person in space.people), _WHOLE, 12, INK)
     for person in space.people[:_MOST_PEOPLE]:
-        (name,) = wrapped(person.label, 11, _BOX - 2 * _PAD)
-        lines += put(f"{name}: {_perceived(person)}", 2, 11, INK if person.senses else GREY)
+        lines += put(
+            f"{person.label}: {_perceived(person, found.is_spoken)}", _WHOLE, 11, INK if person.senses else GREY
+        )
     more = len(space.people) - _MOST_PEOPLE
     return lines + put(f"and {more} more", 1) if more > 0 else lines
 
 
-def _perceived(person: Person) -> str:
-    senses = (words for (sense, clarity), words in _SENSES.items() if getattr(person.senses, sense, None) == clarity)
+def _perceived(person: Person, is_spoken: bool) -> str:
+    """With no words in it, there is nothing that she takes from its sound."""
+    wording = _SENSES if is_spoken else _SENSES | _IN_SILENCE
+    senses = (words for (sense, clarity), words in wording.items() if getattr(person.senses, sense, None) == clarity)
     return ", ".join(senses) or "nothing"
 
 
@@ -130,7 +136,7 @@ def _portals(canvas: Canvas, doors: list[Door], boxes: dict[str, _Box]) -> None:
     taken = list(boxes.values())
     for door, route in sorted(routes, key=lambda each: len(each[1])):
         state = ", ".join(word for word, is_so in (("closed", door.is_closed), ("one way", door.is_one_way)) if is_so)
-        lines = [_Line(line, 11) for line in wrapped(door.label, 11, _TAG, 2)]
+        lines = [_Line(line, 11) for line in wrapped(door.label, 11, _TAG, 5)]
         lines += [_Line(f"sound {door.sound:.3g}, sight {door.sight:.3g}", 10, GREY)]
         lines += [_Line(state, 10, _CLOSED if door.is_closed else GREY)] if state else []
         size = max(width_of(line.text, line.size) for line in lines) + 6, len(lines) * _LINE + 2

@@ -48,6 +48,7 @@ class Survey(NamedTuple):
     doors: list[Door]
     origin: str | None
     caption: str | None
+    is_spoken: bool
 
 
 def world_label(session: Session) -> str:
@@ -107,7 +108,8 @@ def survey(session: Session, request: Map) -> Survey:
         remedy = "Name an event that carries less far, to draw only where it reached."
         raise OmniaError("too-large", f"a map holds {MOST_SPACES} spaces, and this has {len(spaces):,}. {remedy}")
     doors = [door for door in doors if door.start in spaces and door.end in spaces]
-    return Survey(tick, spaces, doors, None if origin is None else origin.id, caption)
+    is_spoken = event is not None and (code(event),) in session.solve(tick, "spoken")[0]
+    return Survey(tick, spaces, doors, None if origin is None else origin.id, caption, is_spoken)
 
 
 def _go_back(session: Session, event: Name, asked: int | None) -> int:

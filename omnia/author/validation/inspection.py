@@ -19,7 +19,7 @@ WARNINGS = (
     *("unlearnable-secret", "spelt-out-name", "broken-mention", "label-tells-more"),
     *("unperceived-event", "unreached-place", "ambiguous-order"),
     *("no-kind", "two-namespaces", "loose-name", "unasked-head", "empty-class", "stray-name", "bad-escape"),
-    *("refused-scene", "unsettled-expectation"),
+    *("refused-scene", "unsettled-expectation", "unborne-name"),
 )
 
 

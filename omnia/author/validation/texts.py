@@ -14,7 +14,7 @@ from omnia.values import Name, Value, name_of
 # So that "lit a false light" is found in "lights the false lamp".
 _STEM = 4
 _NEARLY_A_MENTION = re.compile(r"(?<!\{)\{(?:([\w-]+)\}|:([\w-]+)(?![^{}]*\}))")
-_TITLES = frozenset(
+TITLES = frozenset(
     (
         *("the", "old", "young", "mrs", "miss", "madame", "master", "mistress", "sir", "dame", "lord", "lady"),
         *("king", "queen", "prince", "princess", "duke", "count", "countess", "baron", "doctor", "professor"),
@@ -48,6 +48,10 @@ def flaws(world: Inspection) -> Iterator[Flaw]:
     yield from _broken_mentions(world, entities, texts)
     yield from _spelt_out_names(world, entities, texts)
     yield from _labels_that_tell_more(world, entities)
+    for guard, entity, name in world.rows("unborne_name"):
+        problem = f'{spelt(guard)} keeps back that {spelt(entity)} is called "{wording.plain(name)}", '
+        remedy = f"Keep the name that {spelt(entity)} has now, or give that one with o:is-called."
+        yield Flaw("unborne-name", world.where(guard), f"{problem}but nothing gives that name.", remedy)
 
 
 def _texts(world: Inspection, nodes: Iterable[Name], *properties: Name) -> Iterator[tuple[Name, str]]:
@@ -88,7 +92,7 @@ def _spelt_out_names(world: Inspection, entities: dict[Name, Entry], texts: list
     true_names = {(name, entry.label) for name, entry in strangers.items()}
     true_names |= {(entity, wording.plain(name)) for entity, name in world.rows("ever_called") if entity in strangers}
     # "Jack" or "Crow" gives away "Jack Crow", unless it is a title or part of a name that all may read.
-    common = _TITLES.union(*(words.words(entry.stranger) for entry in entities.values()))
+    common = TITLES.union(*(words.words(entry.stranger) for entry in entities.values()))
     true_names |= {
         (entity, part)
         for entity, name in true_names

@@ -46,6 +46,10 @@ def for_occasion(reader: Reader, request: Context, occasion: Occasion) -> Prompt
     return _Chooser(reader, request, occasion).prompt()
 
 
+def lines_for(reader: Reader, request: Context, occasion: Occasion) -> list[Line]:
+    return _Chooser(reader, request, occasion).chosen()[1]
+
+
 class _Chooser:
     def __init__(self, reader: Reader, request: Context, occasion: Occasion) -> None:
         self._session = reader.session
@@ -55,6 +59,10 @@ class _Chooser:
         self._readings: dict[int, Reading] = {}
 
     def prompt(self) -> Prompt:
+        text, shown = self.chosen()
+        return Prompt(text=text, items=self._items(shown))
+
+    def chosen(self) -> tuple[str, list[Line]]:
         session, reader, budget = self._session, self._reader, self._request.budget
         view, whereabouts = reader.solve("view", "whereabouts", viewer=[(reader.code,)])
         here = self._admit([record for _, record in whereabouts])
@@ -96,8 +104,7 @@ class _Chooser:
         layout.fill(line for line in rest if not line.is_outdated or line.is_story)
         layout.fill(rest)
         layout.pin(pinned)
-        text, shown = layout.finish()
-        return Prompt(text=text, items=self._items(shown))
+        return layout.finish()
 
     def _items(self, shown: list[Line]) -> list[Item]:
         shown = [line for line in shown if line.record in self._readings]

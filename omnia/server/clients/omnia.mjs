@@ -14,15 +14,32 @@
  * @property {string[]} exits
  */
 /** @typedef {{label: string, text: string | null, outcome: "won" | "lost" | null, tick: number}} Ending */
-/** @typedef {{view: View, news: string[], can_act: boolean, tick: number, premise: string | null, ending: Ending | null}} Scene */
+/**
+ * @typedef {object} Scene
+ * @property {View} view
+ * @property {string[]} news
+ * @property {boolean} can_act
+ * @property {number} tick
+ * @property {string | null} premise
+ * @property {string[]} goals
+ * @property {Ending | null} ending
+ * @property {number} played How many turns of hers stand.
+ * @property {boolean} is_waiting
+ * @property {boolean} unanswered
+ * @property {boolean} may_undo
+ */
+/** @typedef {{number: number, prose: string, at: number}} Turn Her own, with how many of `news` come before it. */
 /** @typedef {{verb: string, text: string, handle: string}} Move */
-/** @typedef {{event: "news", id: string, news: string[], restarts: boolean, can_act: boolean, ending: Ending | null}} News */
+/** @typedef {{event: "news", id: string, news: string[], turns: Turn[], restarts: boolean, can_act: boolean, ending: Ending | null}} News */
 /** @typedef {{event: "sentence", speaker: string, text: string}} Sentence */
 /** @typedef {{id: string, bytes: number, written_at: string}} Listed */
 /** @typedef {Record<string, string>} Tokens Each player's token, by her id. */
 /** @typedef {{holder: string, id: string, text: string}} Had */
 /** @typedef {{change: string, kind: string, id: string, claim: string | null, was: string | null, fields: string[]}} Change */
 /** @typedef {{changes: Change[], gains: Had[], losses: Had[], notes: string[], before: number}} Upgraded */
+
+// The host sends a beat every 15 seconds, so a line that is silent for this long has dropped.
+const SILENCE_MS = 45_000;
 
 /** A refusal by the host. `retryAfter` is in seconds, and comes with the status 429. */
 export class OmniaError extends Error {
@@ -107,16 +124,19 @@ export class Seat {
   /**
    * Her news as it comes, from the start of play or from the `id` of an earlier one. It connects again after a drop.
    * It ends when the signal is aborted, and throws once her token no longer opens the seat.
-   * @param {{after?: string, signal?: AbortSignal}} options
+   * `onLine` is told whether the line is up, each time that is found out.
+   * @param {{after?: string, signal?: AbortSignal, onLine?: (isUp: boolean) => void}} options
    * @returns {AsyncGenerator<News | Sentence, void, void>}
    */
-  async *events({ after, signal } = {}) {
+  async *events({ after, signal, onLine } = {}) {
     for (let failures = 0; !signal?.aborted; failures++) {
       let wait = Math.min(0.25 * 2 ** failures, 15);
       try {
         /** @type {Record<string, string>} */
         const headers = after ? { "Last-Event-ID": after } : {};
-        for await (const event of eventsOf(await send(`${this.#url}/events`, this.#token, { headers, signal }))) {
+        const response = await send(`${this.#url}/events`, this.#token, { headers, signal });
+        onLine?.(true);
+        for await (const event of eventsOf(response)) {
           after = event.id ?? after;
           [failures, wait] = [0, 0.25];
           yield event;
@@ -124,6 +144,7 @@ export class Seat {
       } catch (error) {
         if (error instanceof OmniaError && error.status < 500 && error.status !== 429) throw error;
         wait = Math.max(wait, error instanceof OmniaError ? error.retryAfter : 0);
+        onLine?.(false);
       }
       await pause(wait, signal);
     }
@@ -133,8 +154,13 @@ export class Seat {
 /** @param {Response} response */
 async function* eventsOf(response) {
   const reader = /** @type {ReadableStream} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
+  const hangUp = () => reader.cancel().catch(() => {});
+  const read = () => {
+    const timer = setTimeout(hangUp, SILENCE_MS);
+    return reader.read().finally(() => clearTimeout(timer));
+  };
   try {
-    for (let text = "", part; !(part = await reader.read()).done; ) {
+    for (let text = "", part; !(part = await read()).done; ) {
       const blocks = (text + part.value).split("\n\n");
       text = blocks.pop() ?? "";
       for (const block of blocks) {
@@ -143,7 +169,7 @@ async function* eventsOf(response) {
       }
     }
   } finally {
-    reader.cancel().catch(() => {});
+    hangUp();
   }
 }
 

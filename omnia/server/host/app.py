@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Scope
 from omnia.errors import OmniaError
 from omnia.graph import files
 from omnia.knowledge.requests.base import Shape, validated
+from omnia.server import pages
 from omnia.server.access import Gate
 from omnia.server.api import answering_in_json
 from omnia.server.bodies import body_of, json_reply, parsed
@@ -34,7 +35,8 @@ _LARGEST_UPLOAD, _CHUNK = 2**30, 2**20
 
 def application(host: Host, *, token: str, hosts: Collection[str] = (), origins: Collection[str] = ()) -> ASGIApp:
     app = answering_in_json(lambda path: None)
-    queue = Queue()
+    queue, page = Queue(), pages.players_files()
+    app.router.routes += pages.routes(page)
     document = functools.cache(lambda: described.document(*host.described()))
 
     @app.get("/openapi.json")
@@ -149,7 +151,7 @@ def application(host: Host, *, token: str, hosts: Collection[str] = (), origins:
     def is_an_upload(scope: Scope) -> bool:
         return scope["method"] == "PUT" and bool((found := _OF_A_SAVE.fullmatch(scope["path"])) and found[2] == "/file")
 
-    return Gate(app, token=token, hosts=hosts, origins=origins, also=is_a_seats, is_an_upload=is_an_upload)
+    return Gate(app, token=token, hosts=hosts, origins=origins, also=is_a_seats, is_an_upload=is_an_upload, public=page)
 
 
 def _seat(request: Request) -> Seat | None:
@@ -163,7 +165,12 @@ def _require_the_host(request: Request) -> None:
 
 async def _as_the_host(request: Request, do: Callable[[], BaseModel]) -> Response:
     _require_the_host(request)
-    return json_reply({"ok": True, **(await in_thread(do)).model_dump(mode="json")})
+    if isinstance(reply := await in_thread(do), requests.Seated):
+        scheme = "https" if request.headers.get("x-forwarded-proto") == "https" else "http"
+        origin = f"{scheme}://{request.headers['host']}"
+        links = {agent: pages.link(origin, reply.id, token) for agent, token in reply.seats.items()}
+        reply = reply.model_copy(update={"links": links})
+    return json_reply({"ok": True, **reply.model_dump(mode="json")})
 
 
 async def _fields(request: Request, shape: type[S]) -> S:

@@ -4,6 +4,7 @@ import heapq
 import os
 import re
 from pathlib import Path
+from typing import Self
 
 from omnia.errors import OmniaError
 from omnia.graph import files
@@ -19,9 +20,12 @@ def is_an_id(text: str) -> bool:
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        with files.explained(str(path)):
-            path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        files.require_writable(path)
+
+    def make(self) -> Self:
+        with files.explained(str(self.path)):
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files.require_writable(self.path)
+        return self
 
     def world(self, id_: str) -> Path:
         return self._file(id_, _WORLD)
@@ -57,6 +61,17 @@ class Folder:
             shape = "up to 64 ASCII letters, digits, dots, hyphens and underscores, and starts with a letter or a digit"
             raise OmniaError("invalid", f"a save's id is {shape}.")
         return self.path / f"{_stem_of(id_)}{suffix}"
+
+
+class OneFile(Folder):
+    """A save that lies elsewhere, with its seats in the folder."""
+
+    def __init__(self, path: Path, save: Path) -> None:
+        super().__init__(path)
+        self._save = save
+
+    def world(self, id_: str) -> Path:
+        return self._save
 
 
 def _stem_of(id_: str) -> str:

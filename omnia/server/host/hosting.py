@@ -40,44 +40,63 @@ _MINUTE, _HOUR = 60, 3600
 class Host:
     def __init__(
         self,
-        source: str,
-        folder: Path,
+        source: str | None,
+        folder: Folder,
         secret: str,
         models: Models,
         *,
-        seat_requests: int,
-        seat_calls: int,
-        max_open: int,
+        seat_requests: int | None = None,
+        seat_calls: int | None = None,
+        seat_undo: bool = False,
+        max_open: int = 4,
         engine: EngineName = "sql",
         **settings: Any,
     ) -> None:
-        """The other settings are the limits of `World.open`, and those of `Game`."""
+        """With no source it makes no saves, and takes those of any world.
+
+        The other settings are the limits of `World.open`, and those of `Game`.
+        """
         limits = {name: settings.pop(name, None) for name in ("max_rows", "max_rounds", "max_seconds")}
         self._limits = Limits(**{name: most for name, most in limits.items() if most is not None})
         self._game = {name: value for name, value in settings.items() if value is not None}
-        self._models, self._engine = models, engine
+        self._models, self._engine, self._seat_undo = models, engine, seat_undo
         self._setup = saves.Setup(**self._game, models=models.for_a_save())
-        self._source = open_world.source_at(source)
+        self._source = None if source is None else open_world.source_at(source)
         # Every new save is a copy of this.
-        self._opening = saves.new_world(source, None, self._setup, engine, replace=False)
-        self.folder, self.streams = Folder(folder), Streams()
+        self._made = None if source is None else saves.new_world(source, None, self._setup, engine, replace=False)
+        self.folder, self.streams = folder, Streams()
         self.seats, self._open = Seats(self.folder, secret), OpenSaves(self._opened, max_open)
         self.requests, self._calls = Limit("requests", seat_requests, _MINUTE), Limit("model calls", seat_calls, _HOUR)
         self._seating = threading.Lock()
 
+    @property
+    def _opening(self) -> World:
+        if self._made is None:
+            raise OmniaError("not-found", "there is no such save, and this host makes none.")
+        return self._made
+
+    def stop(self) -> None:
+        """End what would keep the server from stopping."""
+        self.streams.end_all()
+        for service in self._open.services():
+            service.stop_all()
+
     def close(self) -> None:
         self._open.close()
-        self._opening.close()
+        if self._made is not None:
+            self._made.close()
 
     def described(self) -> tuple[Service, Service]:
         """A narrator's service and a seat's, for their schemas."""
         whole = build_service.offer(self._opening, self._models)
-        return whole, build_service.offer(self._opening, self._models, holder=min(whole.characters()))
+        return whole, build_service.offer(
+            self._opening, self._models, holder=min(whole.characters()), may_undo=self._seat_undo
+        )
 
     def create(self, id_: str, players: list[str]) -> Seated:
-        players, session = list(dict.fromkeys(players)), session_of(self._opening)
+        players = list(dict.fromkeys(players))
         if not self.folder.world(id_).exists():
-            setup = self._setup.model_copy(update={"players": players})
+            setup, session = self._setup.model_copy(update={"players": players}), session_of(self._opening)
             with session.reading():
                 saves.check(session, setup)
             with self._open.closed(id_):
@@ -130,15 +149,15 @@ class Host:
                 open_world.backup(session_of(save.world).store, path, replace=False)
             yield path
 
-    def adopt(self, id_: str, file: Path) -> Seated:
+    def adopt(self, id_: str, file: Path, label: str = "the file that was sent") -> Seated:
         """A copy of a world file becomes a save, with new tokens."""
-        label, ours = "the file that was sent", session_of(self._opening).store
         with self._open.closed(id_):
             self.folder.require_free(id_)
             self.seats.clear(id_)
             try:
                 with files.new_file(self.folder.world(id_)) as connection:
                     store = open_world.copy_of(file, connection, label, is_replacing=False)
+                    ours = store if self._made is None else session_of(self._made).store
                     with store.reading(), ours.reading():
                         if store.namespace != ours.namespace:
                             raise OmniaError("invalid", f"{label} is of another world, <{store.namespace}>.")
@@ -182,6 +201,11 @@ class Host:
                 save.services.setdefault(agent, self._service(id_, save.world, agent))
             yield save.services[agent]
 
+    @contextmanager
+    def world(self, id_: str) -> Iterator[World]:
+        with self._open.using(id_) as save:
+            yield save.world
+
     def agent_at(self, id_: str, seat: Seat) -> str:
         with self._using(id_, seat) as (_, agent):
             return agent or ""
@@ -221,7 +245,9 @@ class Host:
             self._models if agent is None else self._models.through(metered),
             _Audience(self.streams, id_),
         )
-        service = build_service.offer(world, models, holder=agent, audience=audience, **self._game)
+        service = build_service.offer(
+            world, models, holder=agent, audience=audience, may_undo=self._seat_undo, **self._game
+        )
 
         def voice(listener: Listener | None) -> Call:
             # A reply that streams outlasts its request.

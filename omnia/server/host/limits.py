@@ -21,13 +21,15 @@ class TooMany(Harmless):
 class Limit:
     """At most so many in any span of so many seconds."""
 
-    def __init__(self, what: str, most: int, seconds: float) -> None:
+    def __init__(self, what: str, most: int | None, seconds: float) -> None:
         self._what, self._most, self._seconds = what, most, seconds
         # The one that was used longest ago is first.
         self._times: OrderedDict[Hashable, deque[float]] = OrderedDict()
         self._lock = threading.Lock()
 
     def spend(self, key: Hashable) -> None:
+        if self._most is None:
+            return
         with self._lock:
             now = time.monotonic()
             while self._times and next(iter(self._times.values()))[-1] <= now - self._seconds:

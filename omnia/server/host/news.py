@@ -1,5 +1,6 @@
 """A seat's news from a bookmark on. A bookmark is a version, sealed so that it tells her nothing of others' turns."""
 
+import bisect
 import hmac
 import secrets
 from typing import NamedTuple
@@ -13,14 +14,23 @@ from omnia.knowledge.requests.replies import Reply
 from omnia.server.holder_scope import HerEnding
 from omnia.story import clock
 from omnia.story.turn import next_actor
-from omnia.story.view import news
+from omnia.story.view import news, own_turns
 
 _MOST_AT_ONCE = 1000
 _NONCE, _NUMBER = 8, 12
 
 
+class HerTurn(Reply):
+    # Among hers, from 1.
+    number: int
+    prose: str
+    # How many of `news` come before it.
+    at: int
+
+
 class News(Reply):
     news: list[str]
+    turns: list[HerTurn]
     # What she was sent before no longer stands, and this is her story from its start.
     restarts: bool
     can_act: bool
@@ -66,12 +76,20 @@ def after(session: Session, agent: str, version: int | None) -> Read:
             opening.order if opening else 0, 0 if start is None else session.store.versions.get(start).next_order - 1
         )
         reader = Reader(session, agent, clock.now(session).tick)
-        told = news.since(reader, order, _MOST_AT_ONCE)
-        if not (told or restarts or (reached and not had_ended)):
+        told = news.in_order(reader, order, _MOST_AT_ONCE)
+        orders = sorted(each for each, _ in told)
+        turns = [
+            HerTurn(number=each.number, prose=each.turn.prose, at=bisect.bisect(orders, each.order))
+            for each in own_turns.after(session, reader.name, order, _MOST_AT_ONCE)
+            if not each.turn.by_model
+        ]
+        if not (told or turns or restarts or (reached and not had_ended)):
             return Read(head.id, None)
         can_act = not reached and reader.name in next_actor.on_stage(session)
         end = HerEnding.model_validate(reached.model_dump(exclude={"id"})) if reached else None
-        return Read(head.id, News(news=told, restarts=restarts, can_act=can_act, ending=end))
+        return Read(
+            head.id, News(news=[text for _, text in told], turns=turns, restarts=restarts, can_act=can_act, ending=end)
+        )
 
 
 def _resumed(session: Session, agent: str, version: int) -> tuple[int | None, bool]:
@@ -91,7 +109,9 @@ def _resumed(session: Session, agent: str, version: int) -> tuple[int | None, bo
         order = store.versions.get(shared).next_order - 1
     with session.reading(version):
         # An undo of what she never heard of is none of her news.
-        has_lost = shared != version and bool(news.since(Reader(session, agent, clock.now(session).tick), order))
+        reader = Reader(session, agent, clock.now(session).tick)
+        hers = clock.last_mark(session, reader.name)
+        has_lost = shared != version and bool((hers and hers.order > order) or news.since(reader, order))
     return (None, True) if has_lost else (shared, False)
 
 

@@ -75,6 +75,10 @@ class OpenSaves:
             slot.close()
             yield
 
+    def services(self) -> list[Service]:
+        with self._changed:
+            return [each for slot in self._slots.values() if slot.save for each in list(slot.save.services.values())]
+
     def close(self) -> None:
         with self._changed:
             for slot in self._slots.values():

@@ -31,6 +31,8 @@ class Seated(Reply):
     id: str
     # Each player's token.
     seats: dict[str, str]
+    # The address of each player's page, which has her token in it.
+    links: dict[str, str] = Field(default_factory=dict)
 
 
 class Listed(Reply):

@@ -41,9 +41,10 @@ class Saving(Shape):
 class Disk:
     def __init__(self, source: str) -> None:
         self.path, self.shown = open_world.located(source)
-        if not is_source(self.path):
-            remedy = f"Name a Turtle file or a folder, or write one with `omnia export {source} -o world.ttl`."
-            raise OmniaError("invalid", f"{source} is no source. {remedy}")
+        # A world file has no texts to edit.
+        self.is_save = not is_source(self.path)
+        # So that a page which was left open cannot write into another source.
+        self.identity = _stamp(os.fsencode(self.path.resolve()))
         self.is_bundled = self.path != Path(source)
         self.is_folder = self.path.is_dir()
         # Every name that has been the source's own. No other is ever made into a path.
@@ -53,7 +54,7 @@ class Disk:
 
     def read(self) -> list[File]:
         with files.explained(self.shown):
-            found = {self._name(path): path for path in _files(self.path)}
+            found = {self._name(path): path for path in ([] if self.is_save else _files(self.path))}
             self._known |= found
             return [_file(name, raw) for name, path in found.items() if (raw := _bytes(path)) is not None]
 
@@ -67,6 +68,9 @@ class Disk:
 
     def copy(self, texts: Mapping[str, str], folder: Path) -> Path:
         """Lay texts out in an empty folder as the source is, and give the path that stands for it there."""
+        if self.is_save:
+            remedy = f"Write one with `omnia export {self.shown} -o world.ttl`."
+            raise OmniaError("invalid", f"{self.shown} is a save, and no source. {remedy}")
         for name, text in texts.items():
             self.own(name)
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""What a form does to a source's texts: add a thing, change some of its fields, or remove it."""
+"""What a form does to a source's texts: add a thing, change some of its fields, rename it or remove it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 
 from omnia.errors import OmniaError, brief, did_you_mean
 from omnia.graph.vocabulary import LABEL, TYPE, O, word
-from omnia.server.studio.forms import FORMS, Field
+from omnia.knowledge.requests.replies import Reply
+from omnia.server.studio import rule_edits, uses
+from omnia.server.studio.forms import FORMS, RULE_FORMS, Field
 from omnia.server.studio.outline import Entry, Outline, Spot
 from omnia.server.studio.turtle import edits, spans
 from omnia.server.studio.turtle.spans import Block
 from omnia.server.studio.turtle.values import iri, is_same, property_of
 from omnia.values import BUILT_IN_IDS, nfc
 
-_ID = re.compile(r"\w([\w.-]{0,198}[\w-])?")
+_ID = re.compile(r"\w([\w\u0300-\u1fff.-]{0,198}[\w\u0300-\u1fff-])?")
 
 
 class _Step(NamedTuple):
@@ -32,14 +34,77 @@ class _Addition(NamedTuple):
     written: list[str]
 
 
-def add(outline: Outline, kind: str, id_: str, label: str | None) -> dict[str, str]:
-    """Gives the files that changed, as `change` and `remove` do."""
-    if kind not in FORMS or kind == "world":
-        raise OmniaError("invalid", f"a form cannot add a {brief(kind)}. Choose one of {', '.join([*FORMS][1:])}.")
+class Edited(Reply):
+    # The files that changed.
+    texts: dict[str, str]
+    # That of the thing, which for one with no name changes with its text.
+    id: str
+
+
+def added(outline: Outline, kind: str, id_: str, label: str | None, values: Mapping[str, Sequence[Any]]) -> Edited:
+    if kind in RULE_FORMS:
+        texts, place = rule_edits.add(outline, _rule_text(values))
+        if len(rules := list(_after(outline, texts).rules)) != len(outline.rules) + 1:
+            raise OmniaError("invalid", "the rules beside it do not parse. Mend them first: the findings say where.")
+        return Edited(texts=texts, id=rules[place])
+    texts = add(outline, kind, id_, label)
+    return Edited(texts=texts | (change(_after(outline, texts), nfc(id_), values) if values else {}), id=nfc(id_))
+
+
+def changed(outline: Outline, id_: str, values: Mapping[str, Sequence[Any]]) -> Edited:
+    """What rests on the name that someone goes by follows it."""
+    if id_ in outline.rules:
+        texts = rule_edits.change(outline, outline.rules[id_], _rule_text(values))
+        return Edited(texts=texts, id=list(_after(outline, texts).rules)[list(outline.rules).index(id_)])
+    texts, entry = change(outline, id_, values), _entry(outline, id_)
+    if id_.startswith("_:"):
+        file, block = entry.blocks[0]
+        return Edited(texts=texts, id=_after(outline, texts).id_at(file, outline.layouts[file].blocks.index(block)))
+    for new in values.get("is-called", ()):
+        for _, old in outline.shown(entry, _field(entry.kind, "is-called")):
+            after = _after(outline, texts)
+            texts |= uses.replaced(after, uses.of_called(after, id_, old, new))
+    return Edited(texts=texts, id=id_)
+
+
+def rename(outline: Outline, id_: str, new: str, *, was: bool) -> dict[str, str]:
+    """Give it another id, in every use."""
+    if _entry(outline, id_).kind == "world" or id_.startswith("_:"):
+        raise OmniaError("invalid", "that has no id to change.")
+    _require_free(outline, new := nfc(new))
+    texts = uses.replaced(outline, uses.of_id(outline, id_, new))
+    after = _after(outline, texts)
+    entry, spelling = after.entries[new], after.spelling
+    file, block = entry.blocks[0]
+    if undone := [each for each in entry.spots(O.was.text) if spelling.id(each.node.text) == new]:
+        file, block = undone[0][:2]
+    former = [_Addition(file, block, None, O.was.text, [spelling.name(id_, block.scope)])] * was
+    return texts | {file: _applied(after.texts[file], block, [_Step(each, None) for each in undone[:1]], former)}
+
+
+def _after(outline: Outline, texts: Mapping[str, str]) -> Outline:
+    return Outline({**outline.texts, **texts})
+
+
+def _rule_text(values: Mapping[str, Sequence[Any]]) -> str:
+    match values:
+        case {"rule": [{"text": str(text)}]}:
+            return text
+    raise OmniaError("invalid", "a rule is given by its text.")
+
+
+def _require_free(outline: Outline, id_: str) -> None:
     if not _ID.fullmatch(id_):
         raise OmniaError("invalid", "an id is letters, digits and hyphens, as in old-mill. Choose another.")
     if nfc(id_) in {*outline.taken, *BUILT_IN_IDS, "not", "believes"}:
         raise OmniaError("conflict", f"the id {id_} is taken. Choose another.")
+
+
+def add(outline: Outline, kind: str, id_: str, label: str | None) -> dict[str, str]:
+    """Gives the files that changed, as `change` and `remove` do."""
+    if kind not in FORMS or kind == "world":
+        raise OmniaError("invalid", f"a form cannot add a {brief(kind)}. Choose one of {', '.join([*FORMS][1:])}.")
+    _require_free(outline, id_)
     if not outline.layouts:
         raise OmniaError("invalid", "forms write Turtle, and this source has none. Edit it as text.")
     alike = [entry.blocks[0] for entry in outline.entries.values() if entry.kind == kind and entry.blocks]
@@ -54,6 +119,8 @@ def add(outline: Outline, kind: str, id_: str, label: str | None) -> dict[str, s
 
 def remove(outline: Outline, id_: str) -> dict[str, str]:
     """What others say of it stays, and shows among the findings."""
+    if id_ in outline.rules:
+        return rule_edits.remove(outline, outline.rules[id_])
     entry, texts = _entry(outline, id_), dict[str, str]()
     if entry.kind == "world":
         raise OmniaError("invalid", "a source needs its world. Remove something else.")

@@ -11,6 +11,8 @@ from omnia.knowledge.core.claim_rows import Question, put, words
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.read.reader import Reader
 from omnia.knowledge.requests.replies import Reply
+from omnia.knowledge.scenes import plot
+from omnia.story import saves
 from omnia.values import Name
 
 PAGE = 25
@@ -19,7 +21,7 @@ _MOST_EVEN_TICKS = 200
 _STEPS = (O.Event, O.Telling, O.Transition, O.Holding, O.Fact, O.Reasoning, O.Advance)
 
 
-class Character(Reply):
+class Labelled(Reply):
     id: str
     label: str
 
@@ -29,6 +31,7 @@ class Happening(Reply):
     tick: int
     text: str
     has_place: bool
+    is_spoken: bool
 
 
 class Topic(Reply):
@@ -40,21 +43,25 @@ class Topic(Reply):
 class Overview(Reply):
     title: str
     ticks: list[int]
-    cast: list[Character]
+    cast: list[Labelled]
     # Events and tellings, in the order written.
     story: list[Happening]
     topics: list[Topic]
+    things: list[Labelled]
+    endings: list[Labelled]
+    # Those whom the story expects to reach an ending.
+    players: list[str]
 
 
 # Each verdict with the tick from which it stands. The first is at tick 0.
 Course = list[tuple[int, str]]
 
 
-def cast_of(session: Session) -> dict[Name, Character]:
+def cast_of(session: Session) -> dict[Name, Labelled]:
     """In the order of their true names."""
     agents = session.catalog.entries(session.store.subjects(TYPE, O.Agent))
     ordered = sorted(agents, key=lambda agent: (agents[agent].label.casefold(), agent))
-    return {agent: Character(id=agent.id, label=agents[agent].label) for agent in ordered}
+    return {agent: Labelled(id=agent.id, label=agents[agent].label) for agent in ordered}
 
 
 class Grid:
@@ -68,6 +75,8 @@ class Grid:
             self._claims, topics = self._topics(sorted(fields, key=lambda code: _moment(fields[code])))
             told = sorted((*steps[O.Event], *steps[O.Telling]), key=lambda code: _moment(fields[code]))
             readings, _ = Reader(session, None, version.last_tick).read(told)
+            spoken = set(session.solve(0, "spoken")[0])
+            things = session.catalog.entries(session.store.subjects(TYPE, O.Thing))
             ticks = {0, version.last_tick, *(_moment(each)[0] for each in fields.values())}
             self.overview = Overview(
                 title=world_label(session),
@@ -79,11 +88,15 @@ class Grid:
                         tick=_moment(fields[code])[0],
                         text=readings[code].text,
                         has_place=O.at in fields[code],
+                        is_spoken=(code,) in spoken,
                     )
                     for code in told
                     if code in readings
                 ],
                 topics=topics,
+                things=[Labelled(id=name.id, label=things[name].label) for name in sorted(things)],
+                endings=[Labelled(id=id_, label=each.label or id_) for id_, each in plot.of(session).endings.items()],
+                players=[each.id for each in saves.parts(session)[0]],
             )
 
     def _topics(self, records: list[int]) -> tuple[list[Claim], list[Topic]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from omnia.knowledge.requests.replies import Reply
 
@@ -13,10 +13,21 @@ class Change(NamedTuple):
     lines: Sequence[str]
 
 
+Choice = Literal["mine", "theirs", "both"]
+
+
+class Clash(Reply):
+    """Both changed the same lines."""
+
+    line: int
+    mine: str
+    theirs: str
+
+
 class Merged(Reply):
-    text: str
-    # The first line of each place where both changed the same lines. Both versions are there, between marks.
-    clashes: list[int]
+    # None until there is a choice for each clash.
+    text: str | None
+    clashes: list[Clash]
 
 
 def changes(before: Sequence[str], after: Sequence[str]) -> list[Change]:
@@ -24,12 +35,12 @@ def changes(before: Sequence[str], after: Sequence[str]) -> list[Change]:
     return [Change(start, end, after[a:b]) for what, start, end, a, b in steps if what != "equal"]
 
 
-def merge(base: str, mine: str, theirs: str) -> Merged:
+def merge(base: str, mine: str, theirs: str, choices: Sequence[Choice] = ()) -> Merged:
     lines = base.split("\n")
     both = [(change, side) for side, text in enumerate((mine, theirs)) for change in changes(lines, text.split("\n"))]
     both.sort(key=lambda each: each[0][:2], reverse=True)
     merged: list[str] = []
-    clashes, done = [], 0
+    clashes, done = list[Clash](), 0
     while both:
         group = [both.pop()]
         start, end = group[0][0][:2]
@@ -40,12 +51,13 @@ def merge(base: str, mine: str, theirs: str) -> Merged:
         ours, others = (_applied(lines, start, end, [c for c, by in group if by == side]) for side in (0, 1))
         merged += lines[done:start]
         if len(group) > 1 and ours != others:
-            clashes.append(len(merged) + 1)
-            merged += ["<<<<<<< in the studio", *ours, "=======", *others, ">>>>>>> on disk"]
+            choice = choices[len(clashes)] if len(clashes) < len(choices) else "mine"
+            clashes.append(Clash(line=len(merged) + 1, mine="\n".join(ours), theirs="\n".join(others)))
+            merged += {"mine": ours, "theirs": others, "both": [*ours, *others]}[choice]
         else:
             merged += others if group[0][1] else ours
         done = end
-    return Merged(text="\n".join(merged + lines[done:]), clashes=clashes)
+    return Merged(text="\n".join(merged + lines[done:]) if len(choices) == len(clashes) else None, clashes=clashes)
 
 
 def _applied(lines: list[str], start: int, end: int, made: list[Change]) -> list[str]:

@@ -15,6 +15,7 @@ from omnia.errors import Location, OmniaError
 from omnia.formats import open_world
 from omnia.formats.source.load import Source
 from omnia.formats.source.report import Report
+from omnia.lab import world_bytes
 from omnia.server.studio.disk import Disk
 from omnia.server.studio.grid import Grid
 from omnia.world import World, session_of
@@ -33,7 +34,28 @@ def laid_out(disk: Disk, texts: Mapping[str, str]) -> Iterator[Path]:
             raise
 
 
-class Build:
+class Seen:
+    """A world that See shows."""
+
+    @property
+    def world(self) -> World:
+        raise NotImplementedError
+
+    @functools.cached_property
+    def grid(self) -> Grid:
+        return Grid(session_of(self.world))
+
+
+class Played(Seen):
+    def __init__(self, image: bytes, label: str, limits: Limits) -> None:
+        self._world = world_bytes.opened(image, label, limits)
+
+    @property
+    def world(self) -> World:
+        return self._world
+
+
+class Build(Seen):
     """One loading serves both the findings and the views. What has an error is left out of the world."""
 
     def __init__(self, disk: Disk, texts: Mapping[str, str], limits: Limits) -> None:
@@ -60,10 +82,6 @@ class Build:
     def validation(self) -> Validation:
         flaws = [] if self._world is None else findings.inspect(session_of(self._world), self._source, self._report)
         return findings.summarise(self._report, flaws)
-
-    @functools.cached_property
-    def grid(self) -> Grid:
-        return Grid(session_of(self.world))
 
     def close(self) -> None:
         if self._world is not None:

@@ -14,6 +14,10 @@ from omnia.values import Name
 
 def since(reader: Reader, order: int, most: int = viewpoint.MOST_IN_A_MOMENT) -> list[str]:
     """After that order, as she reads it. She needs no word of her own coming in."""
+    return [text for _, text in in_order(reader, order, most)]
+
+
+def in_order(reader: Reader, order: int, most: int) -> list[tuple[int, str]]:
     found = viewpoint.since(reader, order, most)
     fields = reader.session.store.describe(found, O.type, O.actor, O.order)
     news = [
@@ -23,7 +27,7 @@ def since(reader: Reader, order: int, most: int = viewpoint.MOST_IN_A_MOMENT) ->
     ]
     for thought in sorted([*_conclusions(reader, order), *_doubts(reader, order)]):
         news.insert(next((n for n, each in enumerate(news) if each[0] > thought[0]), len(news)), thought)
-    return [text for _, text in news[-most:]]
+    return news[-most:]
 
 
 def _conclusions(reader: Reader, order: int) -> Iterator[tuple[int, str]]:

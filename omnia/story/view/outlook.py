@@ -200,16 +200,22 @@ def _occasion(reader: Reader, point: Viewpoint, here: Surroundings) -> Occasion:
     )
 
 
+def goals(reader: Reader) -> list[str]:
+    return _worded(reader, rules.world_says(reader.session, reader.tick, "goal", reader.name))
+
+
 def _motives(reader: Reader, point: Viewpoint) -> list[str]:
     """Her goals and, now and then, a whim."""
-    session, dice = reader.session, random.Random(f"{point.holder}/{point.second}")
-    goals, whims = (rules.world_says(session, point.tick, head, reader.name) for head in ("goal", "whim"))
-    motives = [("Your goal", text) for (text,) in goals]
+    dice = random.Random(f"{point.holder}/{point.second}")
+    motives = [f"Your goal: {text}" for text in goals(reader)]
+    whims = rules.world_says(reader.session, point.tick, "whim", reader.name)
     if whims and point.second is not None and dice.random() < _WHIM_CHANCE:
-        motives.append(("A whim", dice.choice(whims)[0]))
-    texts = [
-        f"{lead}: {naming.mention(text) if isinstance(text, Name) else wording.plain(text)}" for lead, text in motives
-    ]
+        motives += (f"A whim: {text}" for text in _worded(reader, [dice.choice(whims)]))
+    return motives
+
+
+def _worded(reader: Reader, rows: list[rules.Values]) -> list[str]:
+    texts = [naming.mention(text) if isinstance(text, Name) else wording.plain(text) for (text,) in rows]
     for id_ in (id_ for text in texts for id_ in wording.mentioned_ids(text)):
-        session.catalog.require(id_, "in a goal or a whim, the mention", ENTITY)
+        reader.session.catalog.require(id_, "in a goal or a whim, the mention", ENTITY)
     return reader.render([wording.scan(text) for text in texts])

@@ -29,4 +29,5 @@ export function dialog(title, body, actions, dismiss = "Cancel") {
   const box = h("dialog", { "aria-label": title, onclose: () => box.remove() }, h("form", h("h2", title), body, problem, footer));
   document.body.append(box);
   box.showModal();
+  return box;
 }

@@ -1,32 +1,8 @@
-// Making elements. A string only ever becomes a text node, so nothing from a world or a model is markup.
+// Making the studio's elements.
 
-/** h("a.quiet", { href, onclick }, ...children). Null and false are left out, as attributes and as children. */
-export function h(spec, attributes, ...children) {
-  const [tag, ...classes] = spec.split(".");
-  const element = document.createElement(tag || "div");
-  if (attributes?.constructor !== Object) [attributes, children] = [{}, [attributes, ...children]];
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
-  }
-  if (classes.length) element.classList.add(...classes);
-  return children.length ? fill(element, ...children) : element;
-}
+import { h } from "./play/dom.js";
 
-export function fill(element, ...children) {
-  const made = document.createDocumentFragment();
-  for (const child of children.flat(Infinity)) if (child != null && child !== false) made.append(child);
-  element.replaceChildren(made);
-  return element;
-}
-
-/** Fill, and leave the focus on the link or the keyed control that had it. */
-export function refill(element, ...children) {
-  const key = (each) => each.dataset.key ?? each.getAttribute("href");
-  const focused = element.contains(document.activeElement) ? key(document.activeElement) : null;
-  fill(element, ...children);
-  if (focused) [...element.querySelectorAll("a, [data-key]")].find((each) => key(each) === focused)?.focus();
-}
+export { capital, fill, h, matches, refill, spoken } from "./play/dom.js";
 
 /** Options are [value, text] pairs, or { label, options } for a group. */
 export function select(attributes, options, value) {
@@ -56,7 +32,5 @@ export function roving(list) {
 export const labelled = (text, control) => h("label.inline", h("span", text), control);
 export const empty = (title, ...rest) => h(".empty", h("h2", title), rest);
 export const counted = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const matches = (text, filter) => text.toLowerCase().includes(filter.trim().toLowerCase());
 export const href = (...parts) => `#${parts.map(encodeURIComponent).join("/")}`;
 export const lineHref = (file, line) => href("build", "text", file, line);

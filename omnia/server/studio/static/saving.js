@@ -1,36 +1,54 @@
 // Between the page's texts and the files: saving, noticing changes made elsewhere, and merging the two.
 
-import { api, coalesced } from "./api.js";
+import { api } from "./api.js";
 import { dialog, toast } from "./dialogs.js";
-import { counted, h, lineHref } from "./dom.js";
-import { dirtyFiles, emit, isDirty, on, restart, settled, source } from "./source.js";
+import { counted, h } from "./dom.js";
+import { steps } from "./history.js";
+import { merged } from "./merging.js";
+import { coalesced } from "./play/coalesced.js";
+import { check, dirtyFiles, edit, emit, isDirty, on, restart, settled, source, unsent } from "./source.js";
 
 const LOOK_EVERY_MS = 2000;
-const storageKey = () => `omnia-edits:${source.info.source}`;
+const storageKey = (what) => `omnia-${what}:${source.info.identity}`;
+const stored = (what) => JSON.parse(sessionStorage.getItem(storageKey(what)));
 // One at a time: a reading from before a save would pass for a change made elsewhere.
 const inTurn = (job) => navigator.locks.request("omnia-files", job);
 
 export async function openFiles() {
-  for (const file of JSON.parse(sessionStorage.getItem(storageKey())) ?? []) source.files.set(file.name, file);
+  for (const file of stored("edits") ?? []) source.files.set(file.name, file);
+  Object.assign(steps, stored("steps"));
   await look();
   restart();
   on("files", keepEdits);
   on("outline", keepEdits);
-  const lookQuietly = coalesced(() => (document.hidden ? null : inTurn(look).catch(() => {})));
+  const lookQuietly = coalesced(() => (document.hidden ? null : inTurn(look).then(settled).then(check).catch(() => {})));
   setInterval(lookQuietly, LOOK_EVERY_MS);
   addEventListener("focus", lookQuietly);
-  addEventListener("pagehide", keepEdits);
-  addEventListener("beforeunload", (event) => dirtyFiles().length && event.preventDefault());
+  addEventListener("pagehide", () => keepSteps(keepEdits()));
+  addEventListener("beforeunload", (event) => (dirtyFiles().length || unsent.size || source.isUnfinished) && event.preventDefault());
+}
+
+/** Removed first, so that what is too large to keep leaves nothing older to come back. */
+function keep(what, value) {
+  sessionStorage.removeItem(storageKey(what));
+  try {
+    sessionStorage.setItem(storageKey(what), JSON.stringify(value));
+    return true;
+  } catch {
+    // The page still asks before it is closed.
+    return false;
+  }
 }
 
 function keepEdits() {
-  // Removed first, so that edits too large to keep leave no older ones to come back.
-  sessionStorage.removeItem(storageKey());
-  try {
-    sessionStorage.setItem(storageKey(), JSON.stringify(dirtyFiles()));
-  } catch {
-    // The page still asks before it is closed.
-  }
+  sessionStorage.removeItem(storageKey("steps"));
+  keep("edits", dirtyFiles());
+}
+
+/** As many of the latest as there is room for. */
+function keepSteps() {
+  let most = Math.max(steps.undos.length, steps.redos.length);
+  while (most > 0 && !keep("steps", { undos: steps.undos.slice(-most), redos: steps.redos.slice(-most) })) most >>= 1;
 }
 
 /** A file with no edits follows the disk. One with edits keeps them, and notes the other version. */
@@ -55,6 +73,8 @@ async function look() {
 
 export async function save() {
   await settled();
+  if (unsent.size) return dialog("Nothing was saved", h("p", "Your last edit has not reached the studio's server. Start it on this source again, and save: the edit is still here."), {}, "Close");
+  if (source.isUnfinished) toast("The row that is marked is not yet whole, so the file keeps what it had there.");
   if (source.info.is_bundled) return source.files.forEach(download);
   await inTurn(async () => {
     const files = dirtyFiles().map(({ name, text, stamp }) => ({ name, text, stamp }));
@@ -80,18 +100,24 @@ function offerMerge(files) {
 }
 
 async function merge(files, close) {
-  const clashes = [];
+  close();
   for (const file of files.filter((each) => each.theirs)) {
     const { text: theirs, stamp, is_utf8 } = file.theirs;
-    const merged = theirs === null ? { text: file.text, clashes: [] } : await api("merge", { base: file.saved ?? "", mine: file.text, theirs });
-    Object.assign(file, { text: merged.text, saved: theirs, stamp, is_utf8: is_utf8 ?? true, theirs: null });
-    clashes.push(...merged.clashes.map((line) => lineHref(file.name, line)));
-    restart();
+    const text = theirs === null ? file.text : await merged(file.name, { base: file.saved ?? "", mine: file.text, theirs }, ["Keep mine", "Keep theirs"]);
+    if (text === null) return;
+    Object.assign(file, { saved: theirs, stamp, is_utf8: is_utf8 ?? true, theirs: null });
+    edit({ [file.name]: text });
+    emit("files");
   }
-  close();
-  if (!clashes.length) return toast("Merged. Save to write both changes.", "good");
-  location.hash = clashes[0];
-  toast(`Both changed the same lines in ${counted(clashes.length, "place")}. Choose between the marked versions, then save.`);
+  toast("Merged. Save to write both changes.", "good");
+}
+
+export async function askToDiscard() {
+  await settled();
+  const files = dirtyFiles().filter((file) => file.saved !== null);
+  dialog("Discard your changes?", h("p", `${counted(files.length, "file")} will go back to what was saved. Undo brings the changes back.`), {
+    Discard: (close) => close(edit(Object.fromEntries(files.map((file) => [file.name, file.saved])))),
+  });
 }
 
 /** `text` may also be a Blob. */

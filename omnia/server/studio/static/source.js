@@ -1,6 +1,8 @@
 // The texts being edited, and what the server makes of them. Nothing reaches the disk until it is saved.
 
-import { api, coalesced } from "./api.js";
+import { api } from "./api.js";
+import { breakOff, record, steps, travel } from "./history.js";
+import { coalesced } from "./play/coalesced.js";
 
 export const source = {
   // From the server: the source's name, whether it is bundled, and the forms.
@@ -11,14 +13,14 @@ export const source = {
   revision: 0,
   outline: { revision: -1, things: [], obstacle: null },
   validation: null,
+  // A form has a row that is not yet whole, and so not in the text.
+  isUnfinished: false,
 };
 
-const MOST_UNDOS = 100;
 const events = new EventTarget();
-const undos = [];
-const redos = [];
 const inFlight = new Set();
-let lastCause = null;
+// For each form with edits that the server has yet to take, what sends them.
+export const unsent = new Set();
 let checking;
 
 /** "texts" and "files" (what is saved) change here, and "outline" and "findings" follow from the server. */
@@ -27,8 +29,8 @@ export const emit = (name) => events.dispatchEvent(new Event(name));
 export const texts = () => Object.fromEntries([...source.files].map(([name, file]) => [name, file.text]));
 export const isDirty = (file) => file.text !== file.saved;
 export const dirtyFiles = () => [...source.files.values()].filter(isDirty);
-export const canUndo = () => undos.length > 0;
-export const canRedo = () => redos.length > 0;
+export const canUndo = () => steps.undos.length > 0;
+export const canRedo = () => steps.redos.length > 0;
 
 /** A form's edit takes a request, which saving must wait for. */
 export function track(promise) {
@@ -37,42 +39,43 @@ export function track(promise) {
 }
 
 export async function settled() {
+  for (const send of unsent) track(send()).catch(() => {});
   while (inFlight.size) await Promise.allSettled(inFlight);
 }
 
-/** Edits that follow one another with the same `cause` are undone together. */
 export function edit(changed, cause = null) {
-  if (Object.entries(changed).every(([name, text]) => source.files.get(name).text === text)) return;
-  if (cause === null || cause !== lastCause) undos.push(texts());
-  if (undos.length > MOST_UNDOS) undos.shift();
-  redos.length = 0;
+  const step = Object.entries(changed).map(([name, text]) => [name, [source.files.get(name).text, text]]).filter(([, [before, after]]) => before !== after);
+  if (!step.length) return;
+  record(Object.fromEntries(step), cause);
   put(changed, cause);
 }
 
-export const undo = () => travel(undos, redos);
-export const redo = () => travel(redos, undos);
+export const undo = () => go("undos", "redos");
+export const redo = () => go("redos", "undos");
 
-async function travel(from, to) {
+async function go(from, to) {
   await settled();
-  if (!from.length) return;
-  to.push(texts());
-  put(from.pop());
+  const changed = await travel(from, to, texts);
+  if (changed) put(changed);
+  return changed;
 }
 
-/** After taking in a change from elsewhere. An undo past it would quietly drop that change. */
+/** After taking in a change from elsewhere. */
 export function restart() {
-  undos.length = redos.length = 0;
+  breakOff();
   put({});
 }
 
 function put(changed, cause = null) {
   for (const [name, text] of Object.entries(changed)) source.files.get(name).text = text;
-  lastCause = cause;
   source.revision += 1;
   emit("texts");
   clearTimeout(checking);
-  checking = setTimeout(() => refreshOutline().then(refreshFindings), cause === null ? 0 : 250);
+  checking = setTimeout(check, cause === null ? 0 : 250);
 }
+
+/** Have the server look at the texts, unless it has. */
+export const check = () => source.info.save || refreshOutline().then(refreshFindings);
 
 export const refreshOutline = coalesced(async () => {
   const { revision } = source;
@@ -83,10 +86,10 @@ export const refreshOutline = coalesced(async () => {
 
 const refreshFindings = coalesced(async () => {
   const { revision } = source;
+  if (source.validation?.revision === revision) return;
   source.validation = { revision, ...(await api("findings", { texts: texts() })) };
   emit("findings");
 });
 
 /** A question about the world as it is being edited. */
 export const ask = (route, fields = {}) => api(route, { texts: texts(), ...fields });
-export const read = (request) => ask("read", { request });

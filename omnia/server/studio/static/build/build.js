@@ -1,21 +1,24 @@
 // Build: the kinds and the files, a kind's things with one's form or a file's text, and the findings.
 
+import { dialog } from "../dialogs.js";
 import { empty, fill, h, href, lineHref, matches, refill, roving } from "../dom.js";
-import { isDirty, on, refreshOutline, settled, source } from "../source.js";
+import { emit, isDirty, on, refreshOutline, settled, source } from "../source.js";
 import { askToAdd } from "./adding.js";
 import { editorView } from "./editor.js";
 import { findingsView, findingsOf } from "./findings.js";
 import { formView } from "./form.js";
-import { ofKind, titleOf } from "./things.js";
+import { isNeverReleased } from "./releases.js";
+import { formOf, ofKind, thingOf, titleOf } from "./things.js";
 
 const SECTIONS = {
   Setting: ["world", "agent", "group", "guise", "place", "portal", "thing", "predicate"],
-  Story: ["fact", "event", "holding", "telling", "transition", "guard", "expectation"],
+  Story: ["fact", "event", "holding", "telling", "transition", "guard"],
+  Game: ["thought", "release", "goal", "scene", "ending", "rule", "expectation"],
 };
 const MOST_LISTED = 500;
 
 export function buildView() {
-  const { forms } = source.info;
+  const kinds = Object.values(SECTIONS).flat();
   const editor = editorView();
   const rail = h("nav.rail", { "aria-label": "Kinds and files" });
   const list = h("nav.things", { "aria-label": "Things" });
@@ -27,12 +30,13 @@ export function buildView() {
   const element = h("section.build", rail, h(".bench", shelf, sheet, editor.element), findingsView());
   let [kind, chosen, file, form] = ["agent", null, null, null];
 
-  const current = () => ofKind(kind).find((thing) => thing.id === chosen);
+  // What has no name gets a new id with each edit, and an old one with each undo.
+  const current = () => [chosen, ...(form?.ids.has(chosen) ? form.ids : [])].map(thingOf).find(Boolean);
 
   function drawRail() {
     const link = (to, isCurrent, ...children) => h("a", { href: to, "aria-current": isCurrent && "true" }, children);
     const kindLink = (each) =>
-      link(href("build", each), !file && each === kind, h("span", forms[each].title), each !== "world" && !source.outline.obstacle && h("small", ofKind(each).length));
+      link(href("build", each), !file && each === kind, h("span", formOf(each).title), each !== "world" && !source.outline.obstacle && h("small", ofKind(each).length));
     const fileLink = (each) =>
       link(href("build", "text", each.name), each.name === file, h("code", { title: each.name }, each.name), isDirty(each) && h("small", { title: "Unsaved" }, "●"));
     const sections = Object.entries(SECTIONS).map(([title, kinds]) => [h("h2.eyebrow", title), kinds.map(kindLink)]);
@@ -43,7 +47,7 @@ export function buildView() {
   function drawList() {
     const found = ofKind(kind).filter((thing) => matches(`${titleOf(thing)} ${thing.id}`, filter.value));
     const link = (thing) => {
-      const [worst] = findingsOf(thing).map((finding) => finding.severity).sort();
+      const [worst] = [...findingsOf(thing).map((finding) => finding.severity), ...(isNeverReleased(thing) ? ["warning"] : [])].sort();
       const tick = thing.values?.tick?.[0];
       const detail = [!thing.id.startsWith("_:") && `:${thing.id}`, tick != null && `tick ${tick}`].filter(Boolean);
       const mark = worst && h(`span.mark.${worst}`, { role: "img", "aria-label": worst });
@@ -57,24 +61,30 @@ export function buildView() {
   function drawSheet() {
     const { obstacle, revision } = source.outline;
     const thing = current();
-    if (form && thing?.id === form.id && form.isAsNewAs(revision)) return form.update(thing);
-    form = thing ? formView(thing) : null;
+    const isSame = form?.ids.has(thing?.id);
+    if (isSame && (form.isAsNewAs(revision) || source.isUnfinished)) return form.update(thing);
+    // Its last edit has yet to be outlined.
+    if (!thing && form?.ids.has(chosen) && revision !== source.revision) return;
+    form = thing ? formView(thing, isSame ? form.ids : new Set()) : null;
+    source.isUnfinished = false;
+    emit("files");
     if (form) return refill(sheet, form.element);
     if (obstacle) {
       const [name, line] = [obstacle.file ?? [...source.files.keys()][0], obstacle.line ?? 1];
       return fill(sheet, empty("Mend the text first", h("p", `${name}:${line}: ${obstacle.message}`), h("a.button.primary", { href: lineHref(name, line) }, "Go to the line")));
     }
-    const { title, one } = forms[kind];
+    const { title, one } = formOf(kind);
     fill(sheet, empty(`No ${title.toLowerCase()} yet`, h("button.primary", { onclick: () => askToAdd(kind) }, `Add ${/^[aeiou]/.test(one) ? "an" : "a"} ${one}`)));
   }
 
   function draw() {
     if (!source.files.has(file)) file = null;
-    if (!current()) chosen = ofKind(kind)[0]?.id;
+    chosen = (current() ?? (source.outline.revision === source.revision ? ofKind(kind)[0] : { id: chosen }))?.id;
+    if (form?.ids.has(chosen) && location.hash.startsWith(href("build", kind, "_:"))) history.replaceState(null, "", href("build", kind, chosen));
     shelf.hidden = Boolean(file || source.outline.obstacle) || kind === "world";
     sheet.hidden = Boolean(file);
     editor.element.hidden = !file;
-    add.ariaLabel = `Add ${forms[kind].one}`;
+    add.ariaLabel = `Add ${formOf(kind).one}`;
     drawRail();
     if (file) return;
     drawList();
@@ -85,19 +95,34 @@ export function buildView() {
   on("findings", draw);
   on("files", drawRail);
 
-  async function show([first, second, line]) {
+  function askToLeave(asked) {
+    const body = h("p", "A row of this form is only partly filled in, so it is not in the source.");
+    history.replaceState(null, "", href("build", kind, chosen));
+    const drop = (close) => {
+      [form, source.isUnfinished] = [null, false];
+      emit("files");
+      close();
+      location.hash = href("build", ...asked);
+    };
+    dialog("Drop the unfinished row?", body, { "Drop it": drop }, "Go back to it");
+  }
+
+  /** The third part of an address is a line, a field, or "new". */
+  async function show(asked) {
+    const [first, second, third] = asked;
     // A form made before the last edit has come back would be made again, under the author's hands.
     await Promise.allSettled([settled().then(refreshOutline)]);
+    if (source.isUnfinished && first && !form.ids.has(second)) return askToLeave(asked);
     if (first) file = first === "text" ? second : null;
-    if (Object.hasOwn(forms, first ?? "")) {
-      if (first !== kind) filter.value = "";
+    if (kinds.includes(first)) {
+      if (first !== kind || third) filter.value = "";
       [kind, chosen] = [first, second];
       sheet.scrollTop = 0;
     }
     draw();
-    if (file) editor.open(file, Number(line));
-    else list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
-    if (line === "new") form?.focus();
+    if (file) return editor.open(file, Number(third));
+    list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+    if (third) form?.focus(third);
   }
 
   return { element, show };

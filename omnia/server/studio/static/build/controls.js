@@ -1,14 +1,17 @@
 // The control for each type of field. Each takes a value and reports a new one, with null for none.
+// One that is only partly filled in reports nothing, and is marked.
 
-import { counted, fill, h, select } from "../dom.js";
-import { source } from "../source.js";
-import { allOfKind, nameOf, thingOf } from "./things.js";
+import { counted, fill, h } from "../dom.js";
+import { conditionsControl, ruleControl } from "./conditions.js";
+import { choice, ENTITIES, mark, namesOf, scalarOf, textOf, typed } from "./inputs.js";
+import { thingOf } from "./things.js";
 
-const ENTITIES = ["agent", "group", "guise", "place", "portal", "thing", "world"];
-const SCALAR = /^(true|false|-?(0|[1-9]\d{0,14})(\.\d+)?)$/;
+// A Fact, or what an event shows or makes true, is never of another time.
+const isDatable = (field, thing) => thing.kind !== "fact" && !["does", "sets", "shows"].includes(field.name);
 
 export function fieldView(field, thing, set) {
-  const id = `field-${field.name}`;
+  field = { ...field, isDatable: isDatable(field, thing), kind: thing.kind };
+  const id = `${thing.id ? "field" : "new"}-${field.name}`;
   const values = thing.values[field.name] ?? [];
   const hidden = thing.hidden[field.name];
   const isLocked = hidden && !field.many && !values.length;
@@ -18,11 +21,11 @@ export function fieldView(field, thing, set) {
     : field.many
       ? several(field, values, set)
       : CONTROLS[field.type](attributes, values[0], (value) => set(value === null ? [] : [value]), field);
-  const isGroup = field.many || field.type === "claim";
+  const isGroup = field.many || ["claim", "conditions", "rule"].includes(field.type);
   const note = hidden && !isLocked ? ` The text has ${counted(hidden, "more value")}, which this form leaves alone.` : "";
   return h(
-    ["long", "code", "claim"].includes(field.type) || field.name === "allow" ? ".field.wide" : ".field",
-    isGroup ? { role: "group", "aria-label": field.title } : {},
+    ["long", "claim", "conditions", "rule"].includes(field.type) || field.name === "allow" ? ".field.wide" : ".field",
+    { "data-field": field.name, ...(isGroup && { role: "group", "aria-label": field.title }) },
     h("label", { for: !isGroup && id }, field.title),
     control,
     h("p.hint", { id: `${id}-hint` }, field.hint + note),
@@ -57,46 +60,18 @@ function several(field, values, set) {
   return h(`.rows.of-${field.type}`, rows.map(rowView), more);
 }
 
-function typed(tag, attributes, value, changed) {
-  const element = h(tag, { autocomplete: "off", ...attributes, oninput: () => changed(element.value === "" ? null : element.value) });
-  element.value = value ?? "";
-  return element;
-}
-
-/** A value that is none of the options is added to them, so that it shows and stays. */
-function choice(attributes, options, value, changed, none = "—") {
-  const isKnown = value === undefined || options.flatMap((each) => each.options ?? [each]).some(([each]) => each === value);
-  const all = [["", none], ...(isKnown ? [] : [[value, `${value} (unknown)`]]), ...options];
-  return select({ ...attributes, onchange: (event) => changed(event.target.value || null) }, all, value ?? "");
-}
-
-function namesOf(kinds) {
-  const groups = kinds.map((kind) => {
-    if (kind === "everyone") return ["world", "Everyone"];
-    const named = allOfKind(kind).filter((thing) => !thing.id.startsWith("_:"));
-    const text = (id) => (kind === "predicate" || ENTITIES.includes(kind) ? nameOf(id) : id);
-    const namesakes = Map.groupBy(named, ({ id }) => text(id));
-    const options = named.map(({ id }) => [id, namesakes.get(text(id)).length > 1 ? `${text(id)} (:${id})` : text(id)]);
-    return { label: source.info.forms[kind].title, options: options.sort((a, b) => a[1].localeCompare(b[1], "en", { numeric: true })) };
-  });
-  return groups.filter((group) => group.options?.length !== 0);
-}
-
-/** 40 is a number and "40" a string, as in Turtle. Other text needs no quotes. */
-const scalarOf = (text) => (SCALAR.test(text) ? JSON.parse(text) : text.replace(/^"(.*)"$/s, "$1"));
-const textOf = (value) => (typeof value === "string" && (value === "" || scalarOf(value) !== value) ? `"${value}"` : value);
-
-function claim(_, given, changed) {
+function claim(_, given, changed, field) {
   const parts = { denied: false, ...given };
   const object = h("span.object");
   const takes = () => thingOf(parts.predicate)?.takes ?? ("name" in parts ? "Entity" : "value" in parts ? "Value" : "Nothing");
   const put = (part) => (value) => {
     parts[part] = value ?? undefined;
     if (part === "predicate") drawObject();
-    const { subject, predicate, denied } = parts;
+    const { subject, predicate, denied, at } = parts;
     const key = { Entity: "name", Value: "value" }[takes()];
     const isWhole = subject && predicate && (!key || parts[key] !== undefined);
-    changed(isWhole ? { subject, predicate, denied, ...(key && { [key]: parts[key] }) } : null);
+    if (mark(element, !isWhole && Boolean(subject || predicate))) return;
+    changed(isWhole ? { subject, predicate, denied, ...(key && { [key]: parts[key] }), ...(at !== undefined && { at }) } : null);
   };
   function drawObject() {
     const attributes = { "aria-label": "Object" };
@@ -106,22 +81,29 @@ function claim(_, given, changed) {
   }
   drawObject();
   const denial = h("input", { type: "checkbox", checked: parts.denied, onchange: () => put("denied")(denial.checked) });
-  return h(
+  const dates = namesOf(["event"]).flatMap((group) => group.options).map(([id]) => new Option(id, id));
+  const list = h("datalist", { id: `dates-${crypto.randomUUID()}` }, dates);
+  const putDate = (text) => put("at")(text && (/^\d+$/.test(text.trim()) ? Number(text) : text.trim().replace(/^:/, "") || null));
+  const date = typed("input", { list: list.id, placeholder: "Now", "aria-label": "At tick", title: "A tick, or an event's id. Only what can change takes one." }, parts.at, putDate);
+  const element = h(
     ".claim",
     choice({ "aria-label": "Subject" }, namesOf(ENTITIES), parts.subject, put("subject"), "Subject"),
     choice({ "aria-label": "Predicate" }, namesOf(["predicate"]), parts.predicate, put("predicate"), "Predicate"),
     object,
     h("label.inline", denial, "Not so"),
+    (field.isDatable || parts.at !== undefined) && h("label.inline.date", "At tick", date, list),
   );
+  return element;
 }
 
 const CONTROLS = {
   text: (attributes, value, changed) => typed("input", attributes, value, changed),
   long: (attributes, value, changed) => typed("textarea.prose", { ...attributes, rows: 2 }, value, changed),
-  code: (attributes, value, changed) => typed("textarea.code", { ...attributes, rows: 8, spellcheck: "false" }, value, changed),
   number: (attributes, value, changed) => typed("input", { ...attributes, type: "number", min: 0, step: "any" }, value, (text) => changed(text && Number(text))),
   flag: (attributes, value, changed) => choice(attributes, [["true", "Yes"], ["false", "No"]], value?.toString(), (text) => changed(JSON.parse(text))),
   word: (attributes, value, changed, field) => choice(attributes, field.among.map((word) => [word, word]), value, changed),
   name: (attributes, value, changed, field) => choice(attributes, namesOf(field.among), value, changed),
   claim,
+  conditions: conditionsControl,
+  rule: ruleControl,
 };

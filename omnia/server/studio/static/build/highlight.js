@@ -8,17 +8,14 @@ const NUMBER = String.raw`(?<number>\b(?:\d+(?:\.\d+)?|true|false)\b)`;
 const TURTLE = new RegExp(String.raw`(?<comment>#.*)|${STRING}|${NAMES}|${NUMBER}|(?<keyword>@\w+|\ba\b)`, "gu");
 const RULES = new RegExp(String.raw`(?<comment>%.*)|${STRING}|(?<keyword>:-|\b(?:not|count|sum|min|max)\b)|${NAMES}|${NUMBER}`, "gu");
 
-/** The stretch of a text from `start` to `end`, as strings and coloured spans. */
-export function highlighted(text, file, start = 0, end = text.length) {
+/** A text, as strings and coloured spans. */
+export function highlighted(text, file) {
   const parts = [];
-  let done = start;
+  let done = 0;
   for (const match of text.matchAll(file.toLowerCase().endsWith(".dl") ? RULES : TURTLE)) {
-    const [from, to] = [Math.max(match.index, start), Math.min(match.index + match[0].length, end)];
-    if (from >= end) break;
-    if (to <= start) continue;
     const [kind] = Object.entries(match.groups).find(([, found]) => found !== undefined);
-    parts.push(text.slice(done, from), h(`span.is-${kind}`, text.slice(from, to)));
-    done = to;
+    parts.push(text.slice(done, match.index), h(`span.is-${kind}`, match[0]));
+    done = match.index + match[0].length;
   }
-  return [...parts, text.slice(done, end)];
+  return [...parts, text.slice(done)];
 }

@@ -1,6 +1,6 @@
 // What the views of See have in common.
 
-import { coalesced } from "../api.js";
+import { coalesced } from "../play/coalesced.js";
 import { capital, fill, h, refill } from "../dom.js";
 
 /** Each verdict's word in a cell, and what it means. see.css gives each a sign and a shape as well as a colour. */

@@ -1,8 +1,8 @@
 // Who holds which claim. A page's verdicts at every tick come at once, so the slider needs no request.
 
-import { coalesced } from "../api.js";
+import { coalesced } from "../play/coalesced.js";
 import { empty, fill, h, matches } from "../dom.js";
-import { ask, source } from "../source.js";
+import { source } from "../source.js";
 import { cellsView } from "./cells.js";
 import { chip, VERDICTS } from "./drawing.js";
 
@@ -22,6 +22,7 @@ export function gridView(scene) {
 
   function turnTo(wanted) {
     page = wanted;
+    scene.forget();
     draw();
   }
 
@@ -35,7 +36,7 @@ export function gridView(scene) {
     [pager.hidden, back.disabled, on.disabled] = [found.length <= size, page === 0, (page + 1) * size >= found.length];
     if (fetched.world !== world || fetched.key !== String(topics)) {
       frame.ariaBusy = "true";
-      fetched = { world, key: String(topics), ...(await ask("courses", { topics })) };
+      fetched = { world, key: String(topics), ...(await scene.ask("courses", { topics })) };
       frame.ariaBusy = "false";
       laidOutFor = null;
     }

@@ -1,13 +1,13 @@
 // A character's exact prompt, beside everything that she holds.
 
 import { counted, h, labelled } from "../dom.js";
-import { read } from "../source.js";
 import { drawing, offer } from "./drawing.js";
 
 const MOST_LISTED = 300;
 
 export function mindView(scene) {
-  const who = h("select", { onchange: () => draw() });
+  const who = h("select", { onchange: () => draw(scene.forget()) });
+  const shown = h("select", { onchange: () => draw() });
   const listener = h("select", { onchange: () => draw() });
   const topic = h("input", { placeholder: "Anything", oninput: () => draw() });
   const budget = h("input.short", { type: "number", min: 0, step: 1, placeholder: "Default", oninput: () => draw() });
@@ -19,10 +19,12 @@ export function mindView(scene) {
     offer(listener, [["null", "Ignored"], ["[]", "All shut"], ...cast.map(({ id, label }) => [JSON.stringify([id]), `With ${label} listening`])]);
     const [holder, tick] = [who.value || null, scene.tick];
     const listeners = holder && JSON.parse(listener.value);
-    listener.disabled = !holder;
+    offer(shown, [["", "Nothing"], ...scene.world.things.map(({ id, label }) => [id, label])]);
+    [listener.disabled, shown.disabled] = [!holder, !listeners?.length];
+    const request = { holder, tick, listeners, text: topic.value || null, budget: budget.value === "" ? null : Number(budget.value) };
     const [prompt, held] = await Promise.all([
-      read({ op: "context", holder, tick, listeners, text: topic.value || null, budget: budget.value === "" ? null : Number(budget.value) }),
-      holder && read({ op: "holdings", holder, tick }),
+      scene.ask("prompt", { request, shown: shown.value && !shown.disabled ? [shown.value] : [] }),
+      holder && scene.read({ op: "holdings", holder, tick }),
     ]);
     const size = `${counted(prompt.items.length, "record")}, ${counted(prompt.text.length, "character")}`;
     const heading = h("header", h("h2.eyebrow", "The prompt, exactly"), h("span.muted", size));
@@ -39,5 +41,5 @@ export function mindView(scene) {
     return h("section.held", h("header", h("h2.eyebrow", "What is held"), h("span.muted", count)), h(".scroll", items.slice(-MOST_LISTED).map(button)));
   }
 
-  return { element: h(".view.mind", h(".toolbar", labelled("Character", who), labelled("Guards", listener), labelled("Talking about", topic), labelled("Budget", budget)), box), draw };
+  return { element: h(".view.mind", h(".toolbar", labelled("Character", who), labelled("Guards", listener), labelled("Who shows", shown), labelled("Talking about", topic), labelled("Budget", budget)), box), draw };
 }

@@ -1,7 +1,7 @@
 // The panel that says why: a proof down to source lines and, for a claim that she holds, its path.
 
 import { h, lineHref } from "../dom.js";
-import { ask, read, source } from "../source.js";
+import { source } from "../source.js";
 import { chip, drawing, VERDICTS } from "./drawing.js";
 import { pathsView } from "./paths.js";
 
@@ -13,13 +13,13 @@ export function proofPanel(scene) {
 
   const redraw = drawing(body, async () => {
     if (!question) return null;
-    const { title, ...fields } = question;
+    const { title, about, ...fields } = question;
     const { tick } = scene;
     const [why, trail] = await Promise.all([
-      read({ op: "why", tick, ...fields }),
-      fields.holder && fields.claim ? ask("paths", { tick, holder: fields.holder, claim: fields.claim }) : { paths: [] },
+      scene.read({ op: "why", tick, ...fields }),
+      fields.holder && fields.claim ? scene.ask("paths", { tick, holder: fields.holder, claim: fields.claim }) : { paths: [] },
     ]);
-    const who = fields.holder ? scene.nameOf(fields.holder) : fields.goal ? "Query" : "Canon";
+    const who = fields.holder ? scene.nameOf(fields.holder) : (about ?? (fields.goal ? "Query" : "Canon"));
     const verdict = fields.claim && fields.holder ? why.verdict : null;
     return [
       h("p.eyebrow", `${who} · tick ${tick}`),
@@ -52,7 +52,7 @@ export function proofPanel(scene) {
   return { element, open, close, draw: () => question && redraw() };
 }
 
-function stepView({ text, holds, rule, source: written, children }) {
+export function stepView({ text, holds, rule, source: written, children }) {
   const mark = h("span.sign", { role: "img", "aria-label": holds ? "holds" : "fails" }, holds ? "✓" : "✕");
   const places = [written, rule].filter(Boolean).map(placeView);
   return h(holds ? "li.holds" : "li.fails", mark, h("div", h("p", text), places.length > 0 && h("p.places", places), children.length > 0 && h("ul.steps", children.map(stepView))));

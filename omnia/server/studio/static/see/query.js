@@ -1,7 +1,6 @@
 // A Datalog goal or a SPARQL query.
 
 import { counted, h, labelled, select } from "../dom.js";
-import { read } from "../source.js";
 import { drawing } from "./drawing.js";
 
 const EXAMPLES = {
@@ -17,7 +16,7 @@ export function queryView(scene) {
   const drafts = { ...EXAMPLES };
   const language = select({ onchange: changeLanguage }, Object.keys(EXAMPLES).map((name) => [name, name]));
   const code = { spellcheck: "false", autocapitalize: "off", onkeydown: onKey };
-  const text = h("textarea.code", { ...code, rows: 2, "aria-label": "Query", oninput: () => (drafts[language.value] = text.value) }, EXAMPLES.Datalog);
+  const text = h("textarea.code", { ...code, rows: 2, "aria-label": "Query", oninput: () => scene.forget((drafts[language.value] = text.value)) }, EXAMPLES.Datalog);
   const rules = h("textarea.code", { ...code, rows: 3, "aria-label": "Rules for this query", placeholder: "gossip(A) :- transmitted(A, _, _)." });
   const ownRules = h("details", h("summary", "Rules for this query"), rules);
   const prove = h("button", { onclick: () => scene.explain({ ...goal(), title: text.value }, prove) }, "Why?");
@@ -27,7 +26,7 @@ export function queryView(scene) {
   const draw = drawing(box, async () => {
     if (!text.value.trim()) return null;
     const isGoal = language.value === "Datalog";
-    const { rows, columns, answer, hints = [] } = await read(isGoal ? { op: "query", tick: scene.tick, ...goal() } : { op: "sparql", query: text.value });
+    const { rows, columns, answer, hints = [] } = await scene.read(isGoal ? { op: "query", tick: scene.tick, ...goal() } : { op: "sparql", query: text.value });
     const names = columns ?? Object.keys(rows[0] ?? {});
     const when = isGoal ? `at tick ${scene.tick}` : "over every tick";
     const status = (words) => h("p.muted", { role: "status" }, [words, ...hints].join(" "));
@@ -42,6 +41,7 @@ export function queryView(scene) {
   });
 
   function changeLanguage() {
+    scene.forget();
     text.value = drafts[language.value];
     ownRules.hidden = prove.hidden = language.value !== "Datalog";
     draw();

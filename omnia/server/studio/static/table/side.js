@@ -1,5 +1,6 @@
 // Beside the story: what a character has to go on, or the prompts of one turn.
 
+import { api } from "../api.js";
 import { capital, counted, fill, h, labelled } from "../dom.js";
 import { drawing, offer } from "../see/drawing.js";
 
@@ -19,16 +20,13 @@ export function sidePanel(table) {
   const exact = (text, label) => h("pre.prompt", { tabindex: 0, role: "group", "aria-label": label }, text);
 
   const redraw = drawing(body, async () => {
-    [closer.hidden, chooser.hidden] = [!asked, Boolean(asked) || !table.scene.turns];
+    [closer.hidden, chooser.hidden] = [!asked, Boolean(asked)];
     element.classList.toggle("wide", Boolean(asked));
-    const before = drawnFor;
-    const made = await (asked ? promptsView(asked) : outlookView());
-    // The curtain may have closed meanwhile.
-    return before === drawnFor ? made : null;
+    return asked ? promptsView(asked) : outlookView();
   });
 
   async function outlookView() {
-    const view = await table.call("view", { holder: who.value || null });
+    const { view } = await table.call("view", { holder: who.value });
     const lists = { "Also here": view.present, Things: view.things, Carried: view.carried, "Ways out": view.exits };
     const listView = ([title, items]) => items.length > 0 && [h("h3.eyebrow", title), h("ul.tags", items.map((item) => h("li", item)))];
     return [
@@ -41,15 +39,14 @@ export function sidePanel(table) {
   }
 
   async function promptsView({ number, title }) {
-    const { calls } = await table.call("prompts", { turn: number });
+    const { calls } = await api("play/prompts", { game: table.game, turn: number });
     const callView = ({ role, holder, prompt, reply, model, error, input_tokens: read, output_tokens: written }, n) => {
-      const whose = table.scene.turns && (holder ? `for ${table.nameOf(holder)}` : "for no character");
+      const whose = holder ? `for ${table.nameOf(holder)}` : "for no character";
       const about = [whose, model, read + written > 0 && counted(read + written, "token")].filter(Boolean).join(" · ");
       const summary = h("summary", h("b", capital(role)), " ", h("span.muted", about), error && h("span.twist.lie", "failed"));
       return h("details.call", { open: n === 0 }, summary, exact(prompt, "Prompt"), h("h3.eyebrow", "Reply"), exact(reply, "Reply"), error && h("p.problem", capital(error)));
     };
-    const rest = !table.scene.turns && h("p.hint", "Prompts that are not your character's are behind the scenes.");
-    return [h("h2", `Prompts of ${title}`), calls.length ? calls.map(callView) : h("p.muted", "No model was asked."), rest];
+    return [h("h2", `Prompts of ${title}`), calls.length ? calls.map(callView) : h("p.muted", "No model was asked.")];
   }
 
   function showPrompts(number, title, opener) {
@@ -67,15 +64,10 @@ export function sidePanel(table) {
   }
 
   function draw() {
-    const { game, turns, player, next_actor: next } = table.scene;
-    const viewer = `${game} ${Boolean(turns)}`;
     if (!asked?.opener.isConnected) asked = null;
-    offer(who, turns ? table.cast.map(({ id, label }) => [id, label]) : []);
-    if (viewer !== drawnFor) {
-      fill(body);
-      who.value = player ?? next ?? table.cast[0].id;
-    }
-    drawnFor = viewer;
+    offer(who, table.cast.map(({ id, label }) => [id, label]));
+    if (table.game !== drawnFor) who.value = table.scene.next_actor ?? table.cast[0].id;
+    drawnFor = table.game;
     redraw();
   }
 
