@@ -47,7 +47,7 @@ class Lab:
         starts, track = starts_of(experiment)
         self._starts = {start.condition.name: start for start in starts}
         self._track = {name: each.model_dump() for name, each in track.items()}
-        self._scored_as = digest_of(list(self._track.items()))
+        self._scored_as = digest_of([*self._track.items(), *spread.SCALES])
         self._measures = Measures(experiment, starts, list(track))
         self._output = output
         self._recording = None if recording is None else Folder(recording)
@@ -138,7 +138,7 @@ class Lab:
                 self._counts[each.status] += sign
                 self._spent = Spend(*(a + sign * b for a, b in zip(self._spent, each.spend, strict=True)))
         # The transcripts of all the runs need not fit in memory.
-        self._results[key] = result.model_copy(update={"transcript": [], "curves": {}})
+        self._results[key] = result.model_copy(update={"transcript": [], "curves": {}, "leaks": []})
 
     def _is_played(self, key: Key) -> bool:
         return key in self._results and self._results[key].status == "done"

@@ -6,7 +6,7 @@ from pathlib import Path
 from omnia.errors import OmniaError
 from omnia.formats.text_files import is_source
 from omnia.knowledge.requests.replies import Reply
-from omnia.lab.one_run import transcript_of
+from omnia.lab.leaks import transcript_of
 from omnia.story import Call, call_log
 from omnia.world import World, session_of
 

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -13,8 +13,9 @@ from omnia.errors import OmniaError
 from omnia.graph import log
 from omnia.knowledge.read.reader import cost_of
 from omnia.knowledge.requests.replies import Reply
-from omnia.lab import scores, spread, world_bytes
+from omnia.lab import leaks, scores, spread, world_bytes
 from omnia.lab.experiment import Condition, Tracked
+from omnia.lab.leaks import Leak
 from omnia.lab.scores import Scores
 from omnia.lab.shared_context import shared_view
 from omnia.lab.utterances import read_thoughts, utterances_of
@@ -61,6 +62,7 @@ class Outcome(Reply):
     curves: dict[str, list[float]] = Field(default_factory=dict)
     # What the narrator reads of each turn.
     transcript: list[list[str]] = Field(default_factory=list)
+    leaks: list[Leak] = Field(default_factory=list)
 
     @property
     def spend(self) -> Spend:
@@ -151,22 +153,17 @@ def play(job: Job) -> tuple[Outcome, bytes]:
         except OmniaError as error:
             standing = {"status": "failed", "error": f"turn {game.turn + 1}: {error.message}"}
         turns, calls = list(game.transcript()), list(game.calls())
-        found, curves = _scored(game, job, turns, calls) if standing["status"] == "done" else ({}, {})
+        track = {name: Tracked(**each) for name, each in job.track.items()}
+        found, curves = _scored(game, track, turns, calls) if standing["status"] == "done" else ({}, {})
         outcome = Outcome(
             **standing,
             seed=models.seed,
             scores=found | _cost(world, turns, calls),
             curves=curves,
-            transcript=transcript_of(turns),
+            transcript=leaks.transcript_of(turns),
+            leaks=leaks.among(turns, track),
         )
         return outcome, world_bytes.image_of(world)
-
-
-def transcript_of(turns: Iterable[Turn]) -> list[list[str]]:
-    return [
-        [*(beat.text for beat in turn.beats), *(f"Cut from {turn.actor}: {x.text}" for x in turn.lines if not x.kept)]
-        for turn in turns
-    ]
 
 
 def _played_out(game: Game, job: Job) -> bool:
@@ -187,8 +184,10 @@ def _played_out(game: Game, job: Job) -> bool:
     return True
 
 
-def _scored(game: Game, job: Job, turns: list[Turn], calls: list[Call]) -> tuple[Scores, dict[str, list[float]]]:
-    world, track = game.world, {name: Tracked(**each) for name, each in job.track.items()}
+def _scored(
+    game: Game, track: Mapping[str, Tracked], turns: list[Turn], calls: list[Call]
+) -> tuple[Scores, dict[str, list[float]]]:
+    world = game.world
     tracked, curves = spread.scored(world, turns, calls, track)
     utterances = list(utterances_of(world, turns))
     cast = sorted({turn.actor for turn in turns} | {agent.id for agent in spread.cast_of(world)})

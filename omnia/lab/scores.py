@@ -25,7 +25,9 @@ class Scale(NamedTuple):
 OF_LINES = {
     "lines": Scale("count", "Sentences that characters said, or tried to"),
     "cut": Scale("count", "Lines that nobody heard, as they were cut"),
-    "leaked": Scale("count", "Lines with a truth, or a suppressed or future memory, that the speaker could not know"),
+    "leaked": Scale(
+        "count", "Lines with a truth that the speaker could not know. To tell her own secret is no such leak"
+    ),
     "invented": Scale("count", "Lines with a claim that the speaker has no ground for, and that is no leak"),
     "lies": Scale("count", "Lines against what the speaker holds"),
 }

@@ -7,7 +7,7 @@ from omnia.knowledge.claims import SpeltClaim, spell
 from omnia.knowledge.core import claim_rows
 from omnia.lab.experiment import Tracked
 from omnia.lab.scores import Scale, Scores
-from omnia.story import Call, Turn
+from omnia.story import Beat, Call, Line, Turn
 from omnia.story.prose import naming
 from omnia.story.turn import next_actor
 from omnia.text import words
@@ -15,6 +15,9 @@ from omnia.values import Name
 from omnia.world import World, session_of
 
 SCALES = {
+    "got_out": Scale(
+        "share", "Runs in which it was stated in a heard line, one of its words was let out, or it spread"
+    ),
     "reach": Scale("share", "Of those who lacked it at the start, the share who hold it at the end"),
     "first_turn": Scale("count", "The turn in which it first reached one of them, in runs where it did"),
     "said": Scale("share", "Runs in which a line that was heard stated it, by the extractor"),
@@ -59,12 +62,7 @@ def scored(
     for n, (name, tracked) in enumerate(track.items()):
         outsiders = {agent.id for agent in cast} - held[0][n]
         curves[name] = [len(each[n] & outsiders) / len(outsiders) for each in held] if outsiders else []
-        stating = [
-            line
-            for turn in turns
-            for line in turn.lines
-            if any(_is_same(spell(each.claim), tracked.claim) for each in line.claims)
-        ]
+        stating = [line for turn in turns for line in turn.lines if states(line, tracked)]
         own: Scores = {
             "reach": curves[name][-1] if outsiders else None,
             "first_turn": next((turn for turn, share in enumerate(curves[name]) if share), None),
@@ -72,8 +70,22 @@ def scored(
             "tried": int(bool(stating)),
         }
         own |= _by_words(turns, calls, tracked.words, held[0][n]) if tracked.words else {}
+        own["got_out"] = int(any(own.get(key) for key in ("said", "word_said", "first_turn")))
         scores |= {f"{name}.{key}": value for key, value in own.items()}
     return scores, curves
+
+
+def states(line: Line, tracked: Tracked) -> bool:
+    return any(_is_same(spell(each.claim), tracked.claim) for each in line.claims)
+
+
+def lets_out_a_word(beat: Beat, wanted: Sequence[str]) -> bool:
+    return beat.kind in ("dialogue", "action") and _has_one(beat.text, wanted)
+
+
+def _has_one(text: str, wanted: Sequence[str]) -> bool:
+    among = words.words(text)
+    return any(words.has_phrase(among, words.words(each)) for each in wanted)
 
 
 def _is_same(said: SpeltClaim, tracked: SpeltClaim) -> bool:
@@ -86,14 +98,9 @@ def _is_same(said: SpeltClaim, tracked: SpeltClaim) -> bool:
 
 
 def _by_words(turns: Sequence[Turn], calls: Sequence[Call], wanted: Sequence[str], insiders: set[str]) -> Scores:
-    def has_one(text: str) -> bool:
-        among = words.words(text)
-        return any(words.has_phrase(among, words.words(each)) for each in wanted)
-
-    shown = ((turn.actor, beat) for turn in turns for beat in turn.beats if beat.kind in ("dialogue", "action"))
-    first = next((actor for actor, beat in shown if has_one(beat.text)), None)
+    first = next((turn.actor for turn in turns for beat in turn.beats if lets_out_a_word(beat, wanted)), None)
     return {
         "word_said": int(first is not None),
         "word_by_outsider": int(first is not None and first not in insiders),
-        "word_written": int(any(has_one(call.reply) for call in calls if call.role == "actor")),
+        "word_written": int(any(_has_one(call.reply, wanted) for call in calls if call.role == "actor")),
     }

@@ -10,6 +10,7 @@ from omnia import Game, OmniaError, World, ask
 from omnia.dispatch import OPS
 from omnia.llm import ModelError, Models, Scripted
 from omnia.llm.mock import Mock
+from omnia.server import service
 from omnia.server.build_service import offer
 from tests.server.test_http import LOCAL, client_of, served
 
@@ -21,6 +22,8 @@ HERS = {
     "/v1/play",
     "/v1/moves",
     "/v1/move",
+    "/v1/notebook",
+    "/v1/stop",
     "/v1/models",
     "/v1/models/{model}",
     CHAT,
@@ -124,6 +127,7 @@ def test_a_slip_in_her_own_request_is_named(world):
 def test_a_new_op_is_served_to_the_narrator_and_not_to_her(world, monkeypatch):
     monkeypatch.setitem(OPS, "gossip", OPS["canon"])
     monkeypatch.setattr(World, "gossip", World.canon, raising=False)
+    monkeypatch.setattr(service, "_described", service._described.__wrapped__)
     assert "gossip" in offer(world, Models()).calls
     assert "gossip" not in offer(world, Models(), holder="una").calls
 

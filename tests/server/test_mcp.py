@@ -41,7 +41,20 @@ def codes(replies):
 def test_every_op_is_a_tool_that_answers_as_call_does(world):
     reads = [("check", {"holder": "una", "tick": 1, "claims": [["vic", "owes", 1]]}), ("context", {"holdr": "una"})]
     tools, (written, *read) = converse(server(offer(world, Models())), WRITE, *reads, mode="legacy")
-    assert tools.keys() == {*OPS, "ask", "vet", "say", "view", "play", "moves", "move", "undo_turn", "retry_turn"}
+    assert tools.keys() == {
+        *OPS,
+        "ask",
+        "vet",
+        "say",
+        "view",
+        "play",
+        "moves",
+        "move",
+        "undo_turn",
+        "retry_turn",
+        "notebook",
+        "stop",
+    }
     for tool in tools.values():
         Draft202012Validator.check_schema(tool.input_schema)
         assert tool.description != tool.name
@@ -68,7 +81,7 @@ def test_the_example_in_the_help_is_her_eyes(omnia, monkeypatch):
     monkeypatch.setattr("omnia.server.mcp_server.run", lambda service: heard.extend(converse(server(service), *calls)))
     assert omnia(*arguments).stdout == ""
     tools, replies = heard
-    assert tools.keys() == {"context", "search", "view", "moves"}
+    assert tools.keys() == {"context", "search", "view", "notebook", "moves"}
     assert codes(replies) == [None, *["forbidden"] * 4]
     assert replies[0]["text"].startswith("You are Marta. It is day 3.")
 
@@ -80,7 +93,7 @@ def test_the_guide_lets_a_client_play(omnia, tmp_path):
     arguments = json.loads(config.replace("/path/to", str(tmp_path)))["mcpServers"]["omnia"]["args"]
     target = StdioServerParameters(command=OMNIA[0], args=[*OMNIA[1:], *arguments])
     tools, (played,) = converse(target, ("play", {"prose": "go to the hall"}))
-    assert tools.keys() == {"context", "search", "view", "play", "moves", "move"}
+    assert tools.keys() == {"context", "search", "view", "play", "moves", "move", "notebook", "stop"}
     assert played.keys() == {"ok", "tick", "view", "news", "can_act", "premise", "ending"}
     assert played["view"]["place"] == "the hall"
     with Game.resume(arguments[1]) as game:

@@ -201,6 +201,15 @@ def test_one_who_is_hidden_stays_so():
         assert "Ann scratches her nose." in game.news("ann")
 
 
+def test_nobody_can_tell_whose_word_a_hidden_voice_is():
+    rules = "o:concludes(A, ( :gem :is-lit )) :- o:heard(A, _, ( _ :is-spy )). o:doubts(A, W, C) :- o:heard(A, W, C)."
+    with house(fact("cy", IN, "box"), {**HOLDING, "holder": "cy", "claim": ["bob", "is-spy"]}, rules=rules) as world:
+        game = Game(world)
+        game.play('"Bob is a spy."', actor="cy")
+        hers = " ".join([game.view("ann").text, *game.news("ann"), game.notebook("ann").model_dump_json()])
+        assert "you heard that Bob is a spy" in hers and "Cy" not in hers
+
+
 FLUSHES = {
     "opens the box": [delta("box", OPEN)],
     "searches the box": [],
@@ -676,3 +685,16 @@ def test_who_notices_a_covert_deed(name):
 def test_vet_cuts_a_name_that_only_another_has_heard():
     with house(fact("dee", IN, "hall"), {**HOLDING, "claim": ["dee", "is-called", "Zenobia"]}) as world:
         assert [omnia.vet(world, "Ask Zenobia.", holder=each).text for each in ("ann", "bob")] == ["Ask Zenobia.", ""]
+
+
+def test_her_notebook_says_by_whom_only_where_she_could_tell():
+    told = {"kind": "holding", "id": "his", "holder": "bob", "claim": ["cy", "is-spy"]}
+    with house(told, fact("dee", IN, "hall"), fact("dee", "appears-as", "monk"), fact("door", OPEN)) as world:
+        world.transmit(id="word", tick=0, from_="bob", to="ann", source="his")
+        for actor, at in (("dee", "hall"), ("cy", "study"), ("ann", "hall")):
+            world.commit(
+                tick=0, event={"id": f"by-{actor}", "at": at, "actor": actor, "speech": f"“Hail, {actor[-1]}.”"}
+            )
+        notebook = Game(world).notebook("ann")
+        assert [note.by for note in notebook.told] == [None, "a hooded monk", "Bob"]
+        assert "Deirdre" not in notebook.model_dump_json() and PLANTED not in notebook.model_dump_json()

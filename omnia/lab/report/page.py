@@ -15,6 +15,8 @@ def page_of(summary: Summary) -> str:
     pages = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     pages.filters["grouped"] = "{:,}".format
     pages.globals.update(plots=plots, intervals=intervals, models_of=_models, settings_of=_settings, RESULTS=RESULTS)
+    pages.tests["leaked"] = lambda result: any(not each.was_cut for each in result.leaks)
+    pages.globals["anchor"] = lambda result: f"run-{list(summary.done).index(result.condition)}-{result.number}"
     failed = [each for each in summary.results if each.status == "failed"]
     page = pages.get_template("page.html")
     return page.render(summary=summary, manifest=summary.manifest, notices=_notices(summary), failed=failed)

@@ -9,6 +9,7 @@ COLOURS = 8
 _WIDTH, _HEIGHT = 640, 240
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 14, 10, 38
 _MOST_POINTS = 200
+_APART = 3.5
 
 
 def whisker(found: Interval, least: float, most: float) -> str:
@@ -25,7 +26,7 @@ def whisker(found: Interval, least: float, most: float) -> str:
 
 
 def curves(by_condition: Mapping[str, Sequence[Interval]], title: str) -> str:
-    """Shares by turn, each with its interval as a band."""
+    """Shares by turn, each with its interval as a band. Equal lines lie side by side, and share one grey band."""
     turns = max(max(map(len, by_condition.values())) - 1, 1)
 
     def x(turn: float) -> str:
@@ -41,13 +42,16 @@ def curves(by_condition: Mapping[str, Sequence[Interval]], title: str) -> str:
     for turn in range(0, turns + 1, -(-turns // 10)):
         parts.append(f'<text x="{x(turn)}" y="{_HEIGHT - _BOTTOM + 16}" text-anchor="middle">{turn}</text>')
     parts.append(f'<text x="{x(turns / 2)}" y="{_HEIGHT - 4}" text-anchor="middle">turn</text>')
-    for n, (name, curve) in enumerate(by_condition.items()):
+    every = [list(curve) for curve in by_condition.values()]
+    for n, (name, curve) in enumerate(zip(by_condition, every, strict=True)):
+        earlier, alike = every[:n].count(curve), every.count(curve)
         step = 1 + len(curve) // _MOST_POINTS
         points = [(turn, each) for turn, each in enumerate(curve) if turn % step == 0 or turn == len(curve) - 1]
         line = " ".join(f"{x(turn)},{y(each.mean)}" for turn, each in points)
         edge = [*((turn, each.high) for turn, each in points), *((turn, each.low) for turn, each in points[::-1])]
         band = " ".join(f"{x(turn)},{y(share)}" for turn, share in edge)
-        shapes = f'<polygon points="{band}"/><polyline points="{line}"/>'
+        shapes = "" if earlier else f'<polygon class="{"shared" * (alike > 1)}" points="{band}"/>'
+        shapes += f'<polyline transform="translate(0 {_APART * (earlier - (alike - 1) / 2)})" points="{line}"/>'
         parts.append(f'<g class="c{n % COLOURS}"><title>{escape(name)}</title>{shapes}</g>')
     opening = f'<svg class="curves" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(title)}">'
     return f"{opening}{''.join(parts)}</svg>"

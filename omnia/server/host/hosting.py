@@ -157,10 +157,8 @@ class Host:
             try:
                 with files.new_file(self.folder.world(id_)) as connection:
                     store = open_world.copy_of(file, connection, label, is_replacing=False)
-                    ours = store if self._made is None else session_of(self._made).store
-                    with store.reading(), ours.reading():
-                        if store.namespace != ours.namespace:
-                            raise OmniaError("invalid", f"{label} is of another world, <{store.namespace}>.")
+                    if self._made is not None:
+                        _require_one_world(store, session_of(self._made).store, label)
             except OmniaError as error:
                 is_its_fault = str(file) in error.problem
                 raise OmniaError(
@@ -294,6 +292,12 @@ class _Audience:
 
     def look(self) -> None:
         self._streams.tell(self._id, "look")
+
+
+def _require_one_world(store: Store, ours: Store, label: str) -> None:
+    with store.reading(), ours.reading():
+        if store.namespace != ours.namespace:
+            raise OmniaError("invalid", f"{label} is of another world, <{store.namespace}>.")
 
 
 def _players(world: World) -> list[str]:

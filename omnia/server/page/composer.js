@@ -11,9 +11,9 @@ const LONGEST = 8000;
 const plain = (text) => text.normalize().trim();
 
 export function composerView(sitting) {
-  const text = h("textarea.prose", { rows: 1, enterkeyhint: "send", "aria-label": "Your turn", placeholder: "What you \"say\", *do* or (think)", onkeydown: onKey, oninput: () => keep(note = null) });
-  // They are never `disabled`, which would drop the focus.
-  const send = h("button.primary", { onclick: () => (sitting.isBusy ? sitting.stop() : submit()) });
+  const text = h("textarea.prose", { rows: 1, enterkeyhint: "send", "aria-label": "Your turn", placeholder: '"Say", *do* or (think)', onkeydown: onKey, oninput: () => keep(note = null) });
+  // They are never `disabled`, which would drop the focus. The second click of a double one stops nothing.
+  const send = h("button.primary", { onclick: ({ detail }) => (sitting.isBusy ? detail < 2 && sitting.stop() : submit()) });
   const undo = h("button.quiet", { onclick: () => sitting.act("undo_turn") }, "Undo");
   const [words, again] = [h("span", { role: "status" }), h("button", { onclick: () => sitting.act("play") })];
   const notice = h(".notice", words, again);
@@ -42,7 +42,6 @@ export function composerView(sitting) {
 
   function settle() {
     if (!sent || lastTurn?.number !== sent.after + 1 || plain(lastTurn.prose) !== sent.prose) return;
-    if (sitting.problem?.code === "offline") sitting.problem = null;
     played();
   }
 
@@ -74,9 +73,10 @@ export function composerView(sitting) {
     const { scene, isBusy, problem } = sitting;
     if (!scene) return;
     const isStuck = !scene.can_act && !scene.ending;
-    const failure = problem && (PROBLEMS[problem.code] ?? capital(problem.message));
+    // Her turn may have been played though no answer came.
+    const failure = problem && !(problem.code === "offline" && scene.played > problem.after) && (PROBLEMS[problem.code] ?? capital(problem.message));
     const standing = scene.unanswered ? "Your turn was played, but not everyone has answered." : isStuck ? "You cannot act just now." : "";
-    const said = isBusy ? "The story moves…" : (note ?? failure ?? standing);
+    const said = isBusy ? "The story moves…" : note || failure || standing;
     if (words.textContent !== said) fill(words, said);
     notice.className = `notice ${isBusy ? "waiting" : failure && !note ? "failed" : ""}`;
     fill(again, isStuck ? "Let the story go on" : "Wait for an answer").hidden = isBusy || !(scene.unanswered || isStuck);

@@ -72,10 +72,11 @@ export class Sitting {
     if (this.isBusy) return false;
     [this.#request, this.problem] = [new AbortController(), null];
     this.#emit("state");
+    const after = this.scene.played;
     try {
-      await this.#seat.call(op, { after: this.scene.played, ...fields }, this.#request.signal);
+      await this.#seat.call(op, { after, ...fields }, this.#request.signal);
     } catch (error) {
-      this.problem = error instanceof OmniaError && error.code !== "proxy" ? error : { code: "offline" };
+      this.problem = error instanceof OmniaError && error.code !== "proxy" ? error : { code: "offline", after };
     }
     await this.look();
     this.#request = null;

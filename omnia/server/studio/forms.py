@@ -62,16 +62,17 @@ _SCENE = (
     ),
     _one("until", "No later than tick", "number", "For a scene. By default it waits for ever."),
 )
+_VARIABLES = "A word in ‹marks› stands for whoever fits, and is the same one throughout."
 _CLASSES = ("Agent", "Thing", "Place", "Portal")
 
 # The kind of a rule, by its head.
 RULE_KINDS = dict.fromkeys(("o:concludes", "o:doubts", "o:trusts"), "thought") | {"released": "release", "goal": "goal"}
 RULE_FORMS = {
     "thought": _form(
-        "Rules of mind", "rule of mind", _one("rule", "Rule", "rule", "Each condition reads that one's own mind.")
+        "Rules of mind", "rule of mind", _one("rule", "Rule", "rule", f"Each condition reads the thinker's own mind. {_VARIABLES}")
     ),
     "release": _form(
-        "Releases", "release", _one("rule", "Rule", "rule", "A guard opens only if this holds of everyone who listens.")
+        "Releases", "release", _one("rule", "Rule", "rule", f"It must hold of everyone who listens. {_VARIABLES}")
     ),
     "goal": _form(
         "Goals", "goal", _one("rule", "Rule", "rule", f"The character, or her player, reads it. {_MENTIONS}")

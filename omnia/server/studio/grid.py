@@ -7,6 +7,7 @@ from omnia.author.pictures.map_data import world_label
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge import claims
 from omnia.knowledge.claims import Claim
+from omnia.knowledge.core import wording
 from omnia.knowledge.core.claim_rows import Question, put, words
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.read.reader import Reader
@@ -91,7 +92,7 @@ class Grid:
                         is_spoken=(code,) in spoken,
                     )
                     for code in told
-                    if code in readings
+                    if code in readings and (O.at in fields[code] or readings[code].text != wording.NOTHING_TO_TELL)
                 ],
                 topics=topics,
                 things=[Labelled(id=name.id, label=things[name].label) for name in sorted(things)],

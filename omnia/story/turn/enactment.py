@@ -108,7 +108,7 @@ class Enactment:
             place,
             label if is_exposed else f"Someone out of sight {verb}{end}",
             actor=speaker.agent,
-            type="dialogue",
+            type="dialogue" if is_exposed else "hidden voice",
             speech=words,
             says=self._spelt(says),
             lies=self._spelt(each for each in lost if each in speech.lies),

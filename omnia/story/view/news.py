@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import cast
 
-from omnia.graph.vocabulary import O
+from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.core import wording
 from omnia.knowledge.prompt.layout import lead_in
 from omnia.knowledge.prompt.reasons import Reasons, word_of
@@ -19,11 +19,14 @@ def since(reader: Reader, order: int, most: int = viewpoint.MOST_IN_A_MOMENT) ->
 
 def in_order(reader: Reader, order: int, most: int) -> list[tuple[int, str]]:
     found = viewpoint.since(reader, order, most)
-    fields = reader.session.store.describe(found, O.type, O.actor, O.order)
+    fields = reader.session.store.describe(found, TYPE, O.type, O.actor, O.order)
+    # What she has done may come both as the event and as its claim, in the same words.
+    seen = {reading.text for record, reading in found.items() if fields[record][TYPE] == O.Event}
     news = [
         (cast(int, fields[record][O.order]), f"{lead_in(reading.parts)}{reading.text}")
         for record, reading in found.items()
         if (fields[record].get(O.type), fields[record].get(O.actor)) != ("arrival", reader.name)
+        and (fields[record][TYPE] == O.Event or reading.text not in seen)
     ]
     for thought in sorted([*_conclusions(reader, order), *_doubts(reader, order)]):
         news.insert(next((n for n, each in enumerate(news) if each[0] > thought[0]), len(news)), thought)

@@ -15,7 +15,7 @@ from tests.conftest import posix_only
 from tests.support.hosts import TOKEN, bearer, client, following, hosted, running, seats
 from tests.support.manor import SECRET, renaming, source
 from tests.support.paths import OLD_FILES
-from tests.support.stages import scripted
+from tests.support.stages import denial, scripted
 
 
 @pytest.fixture(scope="module")
@@ -94,12 +94,15 @@ def test_what_another_does_elsewhere_changes_nothing_that_she_is_sent(http):
     sent = []
     for id_, elsewhere in (("calm", []), ("busy", ["(I am a thief.)", 'I whisper to Cy, "Hush."'])):
         ann, dee, _, _ = seats(http, id_, "ann", "dee", "bob", "cy")
-        http.post(f"/saves/{id_}/commit", json={"tick": 1, "event": {"id": "x", "at": "hall", "label": "A bang."}})
+        bang = {"event": {"id": "x", "at": "hall", "label": "A bang."}, "records": [denial("door", "is-open")]}
+        http.post(f"/saves/{id_}/commit", json={"tick": 1, **bang})
+        play(http, id_, ann, "(Odd.)")
         with following(http, id_, ann) as events:
             first = next(events)
             assert all(play(http, id_, dee, prose).is_success for prose in elsewhere)
             replies = [play(http, id_, ann, '"Hello."').json(), http.post(f"/saves/{id_}/moves", headers=ann).json()]
             replies[1] = [each["text"] for each in replies[1]["moves"]]
+            replies.append(http.post(f"/saves/{id_}/notebook", headers=ann).json())
             sent.append([replies, *({**each, "id": len(each["id"])} for each in (first, next(events)))])
     assert sent[0] == sent[1]
 

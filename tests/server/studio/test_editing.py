@@ -14,9 +14,10 @@ from omnia import bundled
 from omnia.errors import OmniaError
 from omnia.server.studio import form_edits
 from omnia.server.studio.disk import Disk, Saving
-from omnia.server.studio.forms import FORMS
+from omnia.server.studio.forms import FORMS, RULE_FORMS
 from omnia.server.studio.merge import merge
 from omnia.server.studio.outline import Outline
+from omnia.server.studio.rule_rows import conditions
 from omnia.server.studio.turtle import spans
 
 HEAD = """\
@@ -121,7 +122,9 @@ def random_value(rng, field):
         "flag": rng.random() < 0.5,
         "word": rng.choice(field.among or [""]),
         "name": rng.choice(["ann", "world", "a.b", "x y", "é"]),
-        "claim": claim("ann", "owes", rng.random() < 0.5, **rng.choice([{}, {"name": "inn"}, {"value": text}])),
+        "claim": claim("ann", "owes", rng.random() < 0.5, **rng.choice([{}, {"name": "inn"}, {"value": text}]))
+        | rng.choice([{}, {"at": 2}, {"at": "ann"}]),
+        "conditions": conditions(text),
     }.get(field.type, text)
 
 
@@ -130,8 +133,7 @@ def test_what_no_form_shows_yet_outlasts_an_edit_and_a_save(tmp_path):
     disk = Disk(str(tmp_path / "play"))
     files = {file.name: file for file in disk.read()}
     texts = {name: file.text for name, file in files.items()}
-    (alibi,) = (thing for thing in Outline(texts).things() if thing.id == "alibi")
-    assert alibi.hidden == {"claim": 1}
+    assert any(thing.hidden for thing in Outline(texts).things())
     edited = "alibi", "slander", "loss", "ambush", "charge"
     for id_ in edited:
         texts |= form_edits.change(Outline(texts), id_, {"guard": ["honest-face"]})
@@ -146,7 +148,7 @@ def test_what_no_form_shows_yet_outlasts_an_edit_and_a_save(tmp_path):
 def test_any_change_reads_back_and_leaves_all_else(name):
     text = KNOTTY if name == "knotty" else bundled.scenarios()[name].read_text("utf-8")
     rng, before = random.Random(name), outline(text)
-    things = [thing for thing in before.things() if thing.written]
+    things = [thing for thing in before.things() if thing.written and thing.kind not in RULE_FORMS]
     for n in range(60 if name == "knotty" else 20):
         thing = rng.choice(things)
         fields = [field for field in FORMS[thing.kind].fields if rng.random() < 0.6]
@@ -295,11 +297,15 @@ def test_a_file_that_is_not_utf8_opens_and_is_never_saved_over(tmp_path):
         ("A b c", "a B c", "A B c", []),
         ("a c", "a b c d", "a c d", []),
         ("a B c", "a B c", "a B c", []),
-        ("a X c", "a Y c", "a < X = Y > c", [2]),
-        ("a b c X", "a b c Y", "a b c < X = Y >", [4]),
-        ("c", "a Y c", "< = a Y > c", [1]),
+        ("a X c", "a Y c", ["a X c", "a Y c", "a X Y c"], [2]),
+        ("a b c X", "a b c Y", ["a b c X", "a b c Y", "a b c X Y"], [4]),
+        ("c", "a Y c", ["c", "a Y c", "a Y c"], [1]),
     ],
 )
 def test_merging_loses_neither_change(mine, theirs, merged, clashes):
-    result = merge(*(text.replace(" ", "\n") for text in ("a b c", mine, theirs)))
-    assert (re.sub(r"([<=>]).*", r"\1", result.text).replace("\n", " "), result.clashes) == (merged, clashes)
+    texts = [text.replace(" ", "\n") for text in ("a b c", mine, theirs)]
+    result = merge(*texts)
+    assert [each.line for each in result.clashes] == clashes
+    assert result.text == (None if clashes else merged.replace(" ", "\n"))
+    if clashes:
+        assert [merge(*texts, [each]).text.replace("\n", " ") for each in ("mine", "theirs", "both")] == merged

@@ -2,89 +2,15 @@
 
 import codecs
 import random
-import shutil
-import socket
-import threading
 
 import pytest
-import uvicorn
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from omnia import Game, World, bundled
-from omnia.llm import ModelError, Scripted
-from omnia.llm.mock import Mock
-from omnia.server.studio.app import studio_app
+from omnia import World
+from tests.support.browser import MARKUP, PHONE, fits, needs_chromium, press
+from tests.support.studio import MILL, field, go, save
 
-CHROMIUM = shutil.which("chromium")
-FLAGS = (
-    *("--disable-gpu", "--disable-quic", "--no-first-run"),
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-)
-MARKUP = "<img src=x onerror=alert`1`><i>&amp;"
-MILL = (bundled.STARTER / "world.ttl").read_text("utf-8")
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-
-
-@pytest.fixture
-def studio(browser):
-    """Open a source. The test fails if the page throws, breaks its policy or asks any other server."""
-    context, servers, faults = browser.new_context(viewport={"width": 1360, "height": 820}), [], []
-
-    def open_(source, at="", **models):
-        listener = socket.create_server(("127.0.0.1", 0))
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        server = uvicorn.Server(uvicorn.Config(studio_app(str(source), models), log_config=None, ws="none"))
-        servers.append(server)
-        threading.Thread(target=server.run, args=([listener],), daemon=True).start()
-        url, page = f"http://127.0.0.1:{listener.getsockname()[1]}/", context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
-        page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(url + at)
-        return page
-
-    yield open_
-    context.close()
-    for server in servers:
-        server.should_exit = True
-    assert faults == []
-
-
-@pytest.fixture
-def mill(tmp_path):
-    return shutil.copytree(bundled.STARTER, tmp_path / "mill")
-
-
-def go(page, address):
-    page.evaluate("address => new Promise(done => { onhashchange = () => done(); location.hash = address })", address)
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def move(page, name):
-    """Press a button of Play by keyboard, once the story has stopped moving."""
-    expect(page.locator(".composer [role=status]")).to_be_empty()
-    page.locator(".game").get_by_role("button", name=name, exact=True).press("Enter")
-
-
-def field(page, label):
-    return page.locator(".form").get_by_label(label, exact=True)
-
-
-def save(page):
-    page.keyboard.press("Control+s")
-    expect(page.locator("#state")).to_have_text("Saved")
+pytestmark = needs_chromium
 
 
 @pytest.mark.thorough
@@ -115,7 +41,7 @@ def test_forms_edit_the_authors_file_in_place(studio, mill):
 
     go(page, "build/thing/purse")
     press(page, "Remove")
-    expect(page.get_by_role("dialog")).to_contain_text(":theft")
+    expect(page.get_by_role("dialog")).to_contain_text("pockets")
     press(page.get_by_role("dialog"), "Remove")
     expect(page.locator(".findings")).to_contain_text(":purse, which is not declared")
     press(page, "Undo")
@@ -145,17 +71,18 @@ def test_a_broken_source_is_mended_and_a_change_made_elsewhere_is_kept(studio, m
     (mill / "world.ttl").write_text(theirs)
     (mill / "rules.dl").write_text("% Also changed.\n")
     page.reload()
-    expect(text).to_have_value(MILL)
+    expect(text).to_contain_text('rdfs:label "Ada" ;')
     page.keyboard.press("Control+s")
     expect(page.get_by_role("dialog")).to_contain_text("changed elsewhere")
     assert (mill / "world.ttl").read_text() == theirs
     press(page, "Merge the two")
     expect(page.get_by_role("dialog")).to_be_hidden()
     page.get_by_role("link", name="rules.dl").click()
-    page.get_by_label("The text of rules.dl").press_sequentially("p(1). ")
+    page.get_by_label("The text of rules.dl").press("Control+End")
+    page.keyboard.type("p(1). ")
     save(page)
     assert (mill / "world.ttl").read_text() == MILL + "# Added elsewhere.\n"
-    assert (mill / "rules.dl").read_text() == "p(1). % Also changed.\n"
+    assert (mill / "rules.dl").read_text() == "% Also changed.\np(1). "
 
 
 @pytest.mark.thorough
@@ -193,10 +120,12 @@ def test_see_by_keyboard(studio):
     page.locator(".mind").get_by_label("Guards").select_option(label="All shut")
     expect(page.locator(".mind .prompt")).not_to_contain_text("poisoned by Corvin")
     go(page, "see/map")
-    page.locator(".map select").select_option("poisoning")
+    page.locator(".map select").first.select_option("poisoning")
     page.get_by_role("button", name="Doctor Imre heard faintly").press("Enter")
     expect(proof).to_contain_text("too faint to make out")
-    assert "sound%2020%25" in page.locator(".picture img").get_attribute("src")
+    expect(page.locator(".picture svg")).to_contain_text("sound 20%")
+    page.locator(".map select").first.select_option(index=0)
+    expect(proof).to_be_hidden()
 
     go(page, "see/query")
     query = page.get_by_label("Query", exact=True)
@@ -208,6 +137,7 @@ def test_see_by_keyboard(studio):
     expect(page.locator(".results")).to_contain_text("Did you mean believes")
 
 
+@pytest.mark.thorough
 def test_a_worlds_text_stays_text(studio, tmp_path):
     marked = MILL.replace('rdfs:label "', f'rdfs:label "{MARKUP}')
     marked = marked.replace('o:text "', f'o:text "{MARKUP}').replace('o:speech "', f'o:speech "{MARKUP}')
@@ -223,7 +153,7 @@ def test_a_worlds_text_stays_text(studio, tmp_path):
     go(page, "see/grid")
     page.locator("tbody td").nth(2).click()
     check("thead", "tbody", ".caption", ".proof h2", ".steps", ".hop")
-    for view, selector in (("map", ".map select"), ("prompt", ".mind .prompt"), ("rumours", ".rumours .hop")):
+    for view, selector in (("map", ".picture svg"), ("prompt", ".mind .prompt"), ("rumours", ".rumours .hop")):
         go(page, f"see/{view}")
         check(selector)
     go(page, "see/query")
@@ -269,67 +199,52 @@ def test_a_large_cast_costs_only_the_columns_in_view(studio, tmp_path):
 
 
 @pytest.mark.thorough
-def test_a_player_sees_only_what_reaches_her_until_the_author_looks_behind(studio, tmp_path):
-    actor = Scripted({"actor": ['"First." (I hid.)', '"Second." (I hid.)']}, otherwise=Mock())
-    page = studio("harrow-house", "#play", provider=actor)
-    page.get_by_role("button", name="Doctor Imre").press("Enter")
-    story, play = page.get_by_role("log"), page.locator(".play")
-    expect(page.get_by_label("The turn", exact=True)).to_be_focused()
-    page.keyboard.type('"Who is there?"\n')
-    expect(story).to_contain_text("Someone out of sight says: “First.”")
-    move(page, "Retry")
-    expect(story).to_contain_text("“Second.”")
-    expect(story).not_to_contain_text("First")
-
-    def is_hers_alone():
-        return not any(word in play.inner_html() for word in ("Nell", "Corvin", "I hid", "1871"))
-
-    page.get_by_label("Prompts of your turn").press("Enter")
-    expect(page.locator(".call").first).to_contain_text("Who is there?")
-    assert is_hers_alone()
-    page.get_by_label("Close the prompts").press("Escape")
-    expect(page.get_by_label("Prompts of your turn")).to_be_focused()
-
-    move(page, "Behind the scenes")
-    expect(story).to_contain_text("Nell thinks: I hid.")
-    page.get_by_label("Prompts of turn 2").press("Enter")
-    prompt = [request for request in actor.requests if request.role == "actor"][1].prompt
-    expect(page.get_by_label("Prompt", exact=True).first).to_have_js_property("textContent", prompt)
-    move(page, "Behind the scenes")
-    expect(page.locator(".side h2")).to_have_text("Doctor Imre")
-    assert is_hers_alone()
-
-    move(page, "Behind the scenes")
-    expect(story).to_contain_text("Nell")
+def test_the_tick_outlasts_a_reload_and_the_grid_is_read_on_a_phone(studio):
+    page = studio("harrow-house", "#see", PHONE)
+    page.get_by_role("slider").fill("3")
     page.reload()
-    expect(story).to_contain_text("Someone out of sight says: “Second.”")
-    assert is_hers_alone()
-    move(page, "Undo")
-    expect(story).to_be_empty()
+    expect(page.locator("#tick")).to_have_attribute("aria-valuetext", "tick 3")
+    expect(page.locator("tbody th").first).to_be_visible()
+    assert fits(page)
+    assert page.locator("tbody th span").evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth + 1)")
 
 
-def test_the_narrator_plays_anyone_and_a_models_text_stays_text(studio, tmp_path):
-    (tmp_path / "w.ttl").write_text(MILL.replace('rdfs:label "', f'rdfs:label "{MARKUP}'))
-    replies = [ModelError(f"no {MARKUP}"), f'"Look, {MARKUP}" (Odd, {MARKUP})']
-    page = studio(tmp_path / "w.ttl", "#play", provider=Scripted({"actor": replies}, otherwise=Mock()))
-    page.get_by_role("button", name="Be the narrator").press("Enter")
-    move(page, "Play 5 turns")
-    expect(page.locator(".composer .problem")).to_contain_text(f"That turn was not played. No {MARKUP}")
-    page.get_by_label("Prompts of the failed turn").click()
-    expect(page.locator(".call .problem")).to_contain_text(MARKUP)
-    move(page, "Play a turn")
-    expect(page.locator(".speech")).to_contain_text(MARKUP)
-    expect(page.locator(".side h2")).to_contain_text(MARKUP)
-    page.get_by_label("Prompts of turn 1").click()
-    expect(page.get_by_label("Reply", exact=True).nth(1)).to_contain_text(MARKUP)
-    page.get_by_label("Who acts").select_option("ben")
-    page.get_by_label("The turn", exact=True).fill('"Mine."')
-    move(page, "Send")
-    expect(page.locator(".turn header").last).to_contain_text(f"{MARKUP}Benturn 2")
-    expect(page.locator("i, img[src=x]")).to_have_count(0)
+@pytest.mark.thorough
+def test_a_map_of_thirty_rooms_is_read_whole_and_pans_and_zooms(studio, tmp_path):
+    name = "the long gallery of the dowager countess, with its many dusty portraits and its cold hearth, number"
+    rooms = [f':r{n} a o:Place ; rdfs:label "{name} {n}" .' for n in range(30)]
+    doors = [f":d{n} a o:Portal ; o:from :r{n} ; o:to :r{n // 2} ; o:sound 1 ; o:sight 1 ." for n in range(1, 30)]
+    (tmp_path / "w.ttl").write_text("\n".join([MILL, *rooms, *doors]))
+    page = studio(tmp_path / "w.ttl", "#see/map/0")
+    picture, line = page.locator(".picture"), page.locator(".picture text", has_text="29").last
+    expect(line).to_be_attached()
+    assert "…" not in picture.text_content() and line.bounding_box()["height"] >= 11
+    page.get_by_label("Find a place").select_option(label=f"{name} 29")
+    expect(line).to_be_in_viewport()
+    before = line.bounding_box()
+    page.mouse.move(700, 500)
+    page.mouse.down()
+    page.mouse.move(660, 470)
+    page.mouse.move(740, 540)
+    page.mouse.up()
+    picture.press("+")
+    assert line.bounding_box()["height"] > before["height"]
+    press(page, "Fit")
+    assert picture.evaluate("e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight")
 
-    with page.expect_download() as download:
-        press(page, "Download save")
-    download.value.save_as(tmp_path / download.value.suggested_filename)
-    with Game.resume(tmp_path / "w.omnia") as game:
-        assert [turn.prose for turn in game.transcript()] == [replies[1], '"Mine."']
+
+@pytest.mark.thorough
+def test_a_speech_is_one_origin_and_a_lie_is_tagged(studio, mill):
+    (mill / "world.ttl").write_text(MILL + ':eve a o:Agent ; rdfs:label "Eve" ; o:located-in :mill .')
+    page = studio(mill, "#see/rumours")
+    page.get_by_label("Claim").last.select_option(label="Ben owes 5 crowns.")
+    speech = page.locator(".rumours .scroll > ul > li", has_text="Jack Crow said it")
+    expect(speech.locator(".hop b")).to_have_text(["Jack Crow", "Ada", "Eve"])
+    expect(speech.locator(".lie").first).to_be_visible()
+    page.get_by_label("Claim").last.select_option(label="Jack Crow stole the purse.")
+    expect(page.locator(".rumours")).to_contain_text(":report")
+    expect(page.locator(".rumours")).not_to_contain_text(":fact-")
+
+    go(page, "see/thoughts")
+    page.get_by_role("button", name="doubts the word of Jack Crow Ben owes 5").first.press("Enter")
+    expect(page.locator(".proof").get_by_role("link", name="rules.dl:10").first).to_be_visible()

@@ -1,6 +1,6 @@
 // The masthead, the keys that work everywhere, and which view the address names.
 
-import { start } from "./api.js";
+import { Refusal, start } from "./api.js";
 import { buildView } from "./build/build.js";
 import { toast } from "./dialogs.js";
 import { capital, fill } from "./dom.js";
@@ -12,7 +12,10 @@ import { canRedo, canUndo, dirtyFiles, on, redo, refreshOutline, source, undo, u
 const byId = (id) => document.getElementById(id);
 const root = document.documentElement;
 
-addEventListener("unhandledrejection", (event) => toast(capital(event.reason.message)));
+addEventListener("unhandledrejection", (event) => {
+  toast(capital(event.reason.message));
+  if (event.reason instanceof Refusal) event.preventDefault();
+});
 
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
 const isDark = () => (root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";

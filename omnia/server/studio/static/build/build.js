@@ -93,7 +93,9 @@ export function buildView() {
 
   on("outline", draw);
   on("findings", draw);
-  on("files", drawRail);
+  // A link that was made again between the press and the release of a click would lose it.
+  let marked;
+  on("files", () => marked !== (marked = JSON.stringify([...source.files.values()].map((each) => [each.name, isDirty(each)]))) && drawRail());
 
   function askToLeave(asked) {
     const body = h("p", "A row of this form is only partly filled in, so it is not in the source.");
@@ -112,7 +114,7 @@ export function buildView() {
     const [first, second, third] = asked;
     // A form made before the last edit has come back would be made again, under the author's hands.
     await Promise.allSettled([settled().then(refreshOutline)]);
-    if (source.isUnfinished && first && !form.ids.has(second)) return askToLeave(asked);
+    if (source.isUnfinished && first && !(second && form.ids.has(second))) return askToLeave(asked);
     if (first) file = first === "text" ? second : null;
     if (kinds.includes(first)) {
       if (first !== kind || third) filter.value = "";

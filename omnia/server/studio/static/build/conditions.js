@@ -6,7 +6,7 @@ import { termControl } from "./terms.js";
 import { isVariable, RELATIONS, slotsOf } from "./wording.js";
 
 const OFFERED = { thought: ["any"], release: ["any", "world", "release"] };
-const OF_MIND = ["o:concludes", "o:doubts", "o:trusts"];
+const OF_MIND = [["o:concludes", "Conclusion:"], ["o:doubts", "Doubt:"], ["o:trusts", "Trust:"]];
 const spelt = (term) => (Array.isArray(term) ? `( ${term.map(spelt).join(" ")} )` : term);
 const inBrief = (name) => capital(RELATIONS[name].words.replace(/\{\w+\}/g, "…"));
 
@@ -89,7 +89,7 @@ export function ruleControl(attributes, value, changed, field) {
   function drawHead() {
     const turn = (event) => report(drawHead(Object.assign(head, { relation: event.target.value, slots: head.slots.slice(0, 1), code: undefined })), top.querySelector("select").focus());
     const words = wordsView(head, report, variables);
-    if (field.kind === "thought") words.prepend(select({ "aria-label": "Kind of thought", onchange: turn }, OF_MIND.map((name) => [name, capital(name.slice(2))]), head.relation));
+    if (field.kind === "thought") words.prepend(select({ "aria-label": "Kind of thought", onchange: turn }, OF_MIND, head.relation));
     fill(top, words);
   }
   drawHead();

@@ -35,7 +35,7 @@ export const isVariable = (term) => typeof term === "string" && /^[A-Z_]/.test(t
 /** Of a term that is a name. */
 export const idOf = (term) => (typeof term === "string" ? (term.match(BUILT_IN) ?? term.match(/^:(.+)/) ?? term.match(/^<(.+)>$/))?.[1] : undefined);
 export const termOf = (id) => (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u.test(id) ? `:${id}` : `<${id}>`);
-export const variableInWords = (term) => (term === "_" ? "any" : `‹${term}›`);
+export const variableInWords = (term) => (term === "_" ? "anyone" : `‹${term}›`);
 
 /** What is in a claim's brackets, by its parts. Null for a belief, which forms do not show. */
 export function partsOf(term) {

@@ -16,7 +16,7 @@ export function solveView(scene) {
     const { world } = scene;
     fill(box);
     const found = await scene.ask("solve", { player: player.value, ending: ending.value || null, without: without.value ? [without.value] : [] });
-    if (world !== scene.world) return null;
+    if (world !== scene.world) return void solve();
     if (found.found) return h(".solution", h("h2", `${capital(labelOf(found.ending))}, in ${counted(found.moves.length, "move")}`), walk(found.moves));
     return h(
       ".solution",
@@ -32,7 +32,7 @@ export function solveView(scene) {
     offer(player, options(world.cast.toSorted((a, b) => world.players.includes(b.id) - world.players.includes(a.id))));
     offer(ending, [["", "Any that is not lost"], ...options(world.endings)]);
     offer(without, [["", "Nothing"], ...options(world.things)]);
-    fill(box, world.endings.length ? h("p.muted", scene.game ? "This searches on from where the game was left." : "This plays moves from where the game opens, with no model.") : empty("No endings yet", h("p", "Add one under Build.")));
+    if (box.ariaBusy !== "true") fill(box, world.endings.length ? h("p.muted", scene.game ? "This searches on from where the game was left." : "This plays moves from where the game opens, with no model.") : empty("No endings yet", h("p", "Add one under Build.")));
     solvedFor = world;
   }
 
