@@ -12,8 +12,8 @@ test: .venv/.installed-dev
 thorough: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m thorough
 
-reader: .venv/.installed-dev .venv/.installed-local
-	$(BIN)/pytest -q -m reader tests/story/test_local_reader.py
+reader: .venv/.installed-dev .venv/.installed-local .venv/.installed-evals
+	$(BIN)/pytest -q -m reader tests/story/test_local_reader.py tests/server/host/test_local_model.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

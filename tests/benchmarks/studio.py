@@ -11,7 +11,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from tests.conftest import OMNIA
-from tests.server.studio.test_page import CHROMIUM, FLAGS, go, town
+from tests.server.studio.test_page import town
+from tests.support.browser import CHROMIUM, FLAGS
+from tests.support.studio import go
 
 RUNS = 3
 
@@ -50,18 +52,20 @@ def walk(page, url, characters):
     page.keyboard.press("Enter")
     yield "a proof", lap(".proof .steps")
     go(page, "see/map")
-    yield "the map", lap(".picture img")
+    yield "the map", lap(".picture svg")
     go(page, "play")
     lap(".part")
-    page.evaluate("document.querySelector('.part').click()")
+    page.evaluate("document.querySelector('.casting > .part').click()")
     yield "begin a game", lap(".side .prompt")
-    page.keyboard.press("Enter")
+    page.locator(".composer .primary").press("Enter")
     yield "a turn of the mock", lap(".turn")
 
 
 def measure(browser, path, characters):
     path.write_text(town(characters))
-    with subprocess.Popen([*OMNIA, "studio", path, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [*OMNIA, "studio", path, "--port", "0", "--saves", path.parent / "games"], stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
             with browser.new_context(viewport={"width": 1360, "height": 820}) as context:

@@ -17,7 +17,7 @@ from tests.support.paths import ROOT
 
 PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))}
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
-NEEDS_MORE = re.compile(r"^(serve|host|studio) |--(provider|base-url|config|scheduler|mode|extractor|local) ")
+NEEDS_MORE = re.compile(r"^(serve|host|studio) |--(provider|base-url|config|scheduler|mode|extractor|local|web) ")
 
 
 def reference(name):

@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from mkdocs.__main__ import cli
 
+from tests.support.browser import browser, needs_chromium  # noqa: F401
 from tests.support.paths import ROOT
 
 
@@ -35,3 +36,20 @@ def test_a_broken_link_or_anchor_fails_the_build(link, builds, tmp_path):
     (tmp_path / "docs/one.md").write_text(f"# One\n\n[Two]({link})")
     (tmp_path / "docs/two.md").write_text("# Two\n\n## There")
     assert (build(tmp_path, tmp_path / "site").exit_code == 0) == builds
+
+
+@needs_chromium
+@pytest.mark.thorough
+def test_search_ranks_sections_and_needs_only_some_words(browser, tmp_path):  # noqa: F811
+    assert build(ROOT, tmp_path).exit_code == 0
+    page = browser.new_page()
+    for sought, wanted in (
+        ("how do I hide a secret", "how-to/hide-a-secret.html#"),
+        ("hide a secret from the prompt with a guard zzyzx", "#guards"),
+        ("o:persona", "guides/voicing.html#persona"),
+        ("nginx", "reference/host.html#several-hosts"),
+    ):
+        page.goto(f"{(tmp_path / 'search.html').as_uri()}?q={sought}")
+        page.wait_for_selector("#mkdocs-search-results a")
+        found = page.locator("#mkdocs-search-results a").evaluate_all("all => all.map(a => a.href)")
+        assert any(wanted in each for each in found[:6]) and all("#" in each for each in found), (sought, found[:6])

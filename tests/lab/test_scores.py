@@ -2,18 +2,18 @@
 
 import csv
 import json
-import shutil
+import re
 from pathlib import Path
 
 import pytest
 
 from omnia import Game, World
-from omnia.lab.report import intervals
+from omnia.lab.report import intervals, plots
 from tests.conftest import json_lines
 from tests.lab.test_run import acted_by, experiment, results, run
 from tests.support import loopback
+from tests.support.browser import browser, needs_chromium  # noqa: F401
 
-CHROMIUM = shutil.which("chromium")
 MARKUP = "=<img src=x onerror=alert(1)>"
 INN = """
 @prefix : <https://example.org/inn#> . @prefix o: <urn:omnia:> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
@@ -175,14 +175,11 @@ def test_diff_starts_where_the_transcripts_part(omnia):
     assert any("Two." in line and "Too." in line for line in shown.splitlines())
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
+@needs_chromium
 @pytest.mark.thorough
-def test_the_page_stands_alone_and_keeps_text_as_text(reported):
-    from playwright.sync_api import sync_playwright
-
-    flags = "--disable-gpu", "--disable-background-networking", "--disable-component-update"
-    with sync_playwright() as playwright:
-        page, asked = playwright.chromium.launch(executable_path=CHROMIUM, args=flags).new_page(), []
+def test_the_page_stands_alone_and_keeps_text_as_text(reported, browser):  # noqa: F811
+    with browser.new_page() as page:
+        asked = []
         page.on("request", lambda request: asked.append(request.url))
         page.set_viewport_size({"width": 400, "height": 800})
         page.goto(Path(reported["report"]).resolve().as_uri())
@@ -192,6 +189,24 @@ def test_the_page_stands_alone_and_keeps_text_as_text(reported):
         assert "The mock played the characters in müde" in notices and "Only 5 of 6 runs" in notices
         assert page.locator("svg.curves").first.is_visible() and f"Run 3 of {MARKUP}" in page.inner_text("main")
         assert page.evaluate("document.documentElement.scrollWidth") == 400
+
+
+@needs_chromium
+@pytest.mark.thorough
+def test_the_report_lists_the_runs_that_leaked_and_leads_to_the_line(omnia, browser):  # noqa: F811
+    run(omnia, "secret-keeping", "-o", "out", "--runs", "3")
+    report, page = json.loads(omnia("lab", "report", "out", "--json").stdout), browser.new_page()
+    page.goto(Path(report["report"]).resolve().as_uri())
+    got_out = sum(each["mean"] * each["runs"] for each in report["scores"]["secret.got_out"].values())
+    assert page.locator(".run").count() == 9 and page.locator("#leaks a").count() == round(got_out) > 0
+    page.locator("#leaks a").last.click()
+    assert page.locator(":target mark").is_visible() and "samovar" in page.inner_text(":target mark")
+
+
+def test_equal_curves_lie_side_by_side():
+    curve = [intervals.wilson(0.5, 3)] * 3
+    drawn = plots.curves({"one": curve, "other": curve}, "")
+    assert drawn.count("<polygon") == 1 and len(set(re.findall(r"translate\S* (\S+)\)", drawn))) == 2
 
 
 @pytest.mark.parametrize(

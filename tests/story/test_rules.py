@@ -210,6 +210,15 @@ def test_nobody_can_tell_whose_word_a_hidden_voice_is():
         assert "you heard that Bob is a spy" in hers and "Cy" not in hers
 
 
+def test_her_notebook_spells_a_claim_out_only_where_the_words_do_not():
+    with house() as world:
+        for n, speech in enumerate(("“Cy is a spy.”", "“Beware of Cy.”")):
+            event = {"id": f"e{n}", "at": "hall", "actor": "bob", "speech": speech, "says": [["cy", "is-spy"]]}
+            world.commit(tick=0, event=event)
+        told = [note.text for note in Game(world).notebook("ann").told]
+        assert told == ["“Beware of Cy.” (You heard that Cy is a spy.)", "“Cy is a spy.”"]
+
+
 FLUSHES = {
     "opens the box": [delta("box", OPEN)],
     "searches the box": [],

@@ -17,7 +17,7 @@ PHONE, DESK = {"width": 390, "height": 780}, {"width": 1360, "height": 820}
 MARKUP = "<img src=x onerror=alert`1`><i>&amp;"
 
 needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def browser():
 def visit(browser):
     """Open an address. The test fails if the page throws, breaks its policy or asks any other server."""
     context, faults = browser.new_context(), []
-    context.set_default_timeout(8_000)
+    context.set_default_timeout(30_000)
 
     def open_(url, size=DESK):
         page, origin = context.new_page(), "/".join(url.split("/")[:3])

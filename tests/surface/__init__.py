@@ -11,7 +11,7 @@ import sys
 import typing
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 import click
 import rdflib
@@ -23,7 +23,16 @@ from omnia.cli import main
 
 LISTING = Path(__file__).with_name("listing.txt")
 DOCS = Path(__file__).parents[2] / "docs"
-MODULES = ("omnia", "omnia.story", "omnia.solve", "omnia.llm", "omnia.ledger", "omnia.lab", "omnia.lab.tom")
+MODULES = (
+    "omnia",
+    "omnia.story",
+    "omnia.solve",
+    "omnia.patch",
+    "omnia.llm",
+    "omnia.ledger",
+    "omnia.lab",
+    "omnia.lab.tom",
+)
 OMNIA = [sys.executable, "-m", "omnia"]
 
 
@@ -115,17 +124,26 @@ def commands(command=main, name="omnia"):
 
 def http():
     """Routes, with the fields of requests and replies. Those under /v1 are also the ops of `omnia call`."""
-    command = [*OMNIA, "serve", "talking-room", "--port", "0", "--provider", "mock"]
+    yield from _routes("serve")
+    with TemporaryDirectory() as folder:
+        own = re.compile(r"\w+ /v1/saves(/\{id\}(/(copy|upgrade|replace_token|file|events))?)?( |$)")
+        yield from filter(own.match, _routes("host", "--saves", folder, "--token", "t"))
+
+
+def _routes(name, *options):
+    command = [*OMNIA, name, "talking-room", "--port", "0", "--provider", "mock", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
             address = next(found[0] for line in server.stdout if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
-            with build_opener(ProxyHandler({})).open(f"{address}/openapi.json", timeout=60) as reply:
+            with build_opener(ProxyHandler({})).open(
+                Request(f"{address}/openapi.json", headers={"Authorization": "Bearer t"}), timeout=60
+            ) as reply:
                 document = json.load(reply)
         finally:
             server.kill()
     yield "GET /openapi.json"
     for path, methods in document["paths"].items():
-        for method, operation in methods.items():
+        for method, operation in (each for each in methods.items() if each[0] != "parameters"):
             route = f"{method.upper()} {path}"
             yield route
             for side, body in (("takes", operation.get("requestBody")), ("gives", operation["responses"].get("200"))):

@@ -2,8 +2,8 @@
 
 import { capital, fill, h, matches, refill } from "./dom.js";
 
-// A tap plays these at once. Any other is a world's own verb, which may end the story, so it takes two.
-const AT_ONCE = ["go", "open", "close", "unlock", "lock", "search", "take", "drop", "read", "wait"];
+// A tap plays these at once. A long wait or a world's own verb may end the story, so it takes two.
+const AT_ONCE = ["go", "open", "close", "unlock", "lock", "search", "take", "drop", "read"];
 const WITH_SOMEONE = ["ask", "tell", "show", "give"];
 const MOST_UNFILTERED = 8;
 
@@ -19,7 +19,7 @@ export function roomView(sitting) {
   const element = h(".room", { tabindex: -1 });
   const play = ({ handle }) => sitting.act("move", { handle });
   const button = (label, text, onclick) => h("button", { "aria-label": label, "data-key": label, onclick }, text);
-  const moveButton = (move, text = move.text) => button(move.text, capital(text), () => (AT_ONCE.includes(move.verb) ? play(move) : choose("Are you sure?", [move])));
+  const moveButton = (move, text = move.text) => button(move.text, capital(text), () => (AT_ONCE.includes(move.verb) || move.text === "wait" ? play(move) : choose("Are you sure?", [move])));
 
   function choose(title, moves) {
     const list = h(".choices");
@@ -50,7 +50,9 @@ export function roomView(sitting) {
   function draw() {
     const { view, goals, ending } = sitting.scene;
     const owned = Map.groupBy(sitting.moves, (move) => ownerOf(move, view));
-    const loose = Map.groupBy(owned.get(null) ?? [], ({ verb, text }) => (verb === "go" || view.exits.some((exit) => exit.startsWith(text.slice(verb.length + 1))) && verb !== "wait" ? "ways" : "else"));
+    const portals = view.exits.map((exit) => `${exit.replace(" (closed)", "")},`);
+    const isOfAWay = ({ verb, text }) => verb === "go" || portals.some((portal) => portal.startsWith(`${text.slice(verb.length + 1)},`));
+    const loose = Map.groupBy(owned.get(null) ?? [], (move) => (isOfAWay(move) ? "ways" : "else"));
     const section = (title, ...body) => h("section", h("h2.eyebrow", title), body);
     const named = (title, names) => names.length > 0 && section(title, h("ul.rows", [...new Set(names)].map((name) => rowView(name, owned.get(name)))));
     const buttons = (key) => h(".moves", loose.get(key)?.map((move) => moveButton(move)));

@@ -69,7 +69,9 @@ _CLASSES = ("Agent", "Thing", "Place", "Portal")
 RULE_KINDS = dict.fromkeys(("o:concludes", "o:doubts", "o:trusts"), "thought") | {"released": "release", "goal": "goal"}
 RULE_FORMS = {
     "thought": _form(
-        "Rules of mind", "rule of mind", _one("rule", "Rule", "rule", f"Each condition reads the thinker's own mind. {_VARIABLES}")
+        "Rules of mind",
+        "rule of mind",
+        _one("rule", "Rule", "rule", f"Each condition reads the thinker's own mind. {_VARIABLES}"),
     ),
     "release": _form(
         "Releases", "release", _one("rule", "Rule", "rule", f"It must hold of everyone who listens. {_VARIABLES}")

@@ -123,7 +123,7 @@ class Grid:
         The rules say at which ticks an answer can turn, and are run once for each of those.
         """
         session = self._session
-        questions: list[Question] = [(mind, self._claims[n]) for n in topics for mind in self._minds]
+        questions: list[Question] = [_question(mind, self._claims[n]) for n in topics for mind in self._minds]
         found: list[Course] = [[] for _ in questions]
         with session.reading():
             turning: dict[int, list[int]] = {}
@@ -136,6 +136,13 @@ class Grid:
                     if not found[item] or found[item][-1][1] != verdicts[n]:
                         found[item].append((tick, verdicts[n]))
         return [found[start : start + len(self._minds)] for start in range(0, len(found), len(self._minds))]
+
+
+def _question(mind: Name, claim: Claim) -> Question:
+    """Whether it is true that he believes a thing is a question to him."""
+    if mind == O.Narrator and claim.believers:
+        return claim.believers[0], claim._replace(believers=claim.believers[1:])
+    return mind, claim
 
 
 def _moment(fields: dict[Name, Any]) -> tuple[int, int]:

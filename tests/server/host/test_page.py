@@ -64,7 +64,9 @@ def test_it_is_sent_nothing_that_she_has_not_learnt(host, visit):  # noqa: F811
     send(page, '"Who is there?"')
     expect(page.get_by_role("log")).to_contain_text(f"Someone out of sight says: “Nobody. {MARKUP}”")
     press(page, "Notebook")
-    expect(page.locator(".notebook")).to_contain_text(f"By someone(moments ago) Someone out of sight says: “Nobody. {MARKUP}”")
+    expect(page.locator(".notebook")).to_contain_text(
+        f"By someone(moments ago) Someone out of sight says: “Nobody. {MARKUP}”"
+    )
     expect(page.locator(".typed")).to_have_text(['"Who is there?"'])
     expect(page.locator("i, img, button:text('Undo'):visible")).to_have_count(0)
     sent = [each.text() for each in replies if "/v1/" in each.url and not each.url.endswith("/events")]

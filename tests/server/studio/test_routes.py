@@ -12,7 +12,8 @@ from omnia.formats.source.properties import PROPERTIES
 from omnia.server.studio import grid
 from omnia.server.studio.forms import FORMS, RULE_FORMS
 from omnia.values import BUILT_IN_IDS
-from tests.conftest import OMNIA
+from tests.conftest import OMNIA, seeds
+from tests.support.stories import MindTeller, ReasoningTeller
 from tests.support.studio import Client
 
 
@@ -27,7 +28,9 @@ def cells_are_those_of_check(studio, world, **shown):
             for column, who in enumerate(overview["cast"], 1):
                 items = world.check(holder=who["id"], tick=tick, claims=claims).items
                 assert [row[column] for row in rows] == [item.verdict for item in items], (who, tick)
-                assert [row[0] == "holds" for row in rows] == [item.canon == "agrees" for item in items], tick
+                # To say what she herself believes is to say the thing, so canon judges that instead.
+                judged = [n for n, claim in enumerate(claims) if claim[:2] != [who["id"], "believes"]]
+                assert [rows[n][0] == "holds" for n in judged] == [items[n].canon == "agrees" for n in judged], tick
                 seen |= {item.verdict for item in items}
     return seen
 
@@ -37,6 +40,18 @@ def cells_are_those_of_check(studio, world, **shown):
 def test_every_cell_is_the_verdict_of_check(name):
     with World.open(name) as world:
         assert cells_are_those_of_check(Client(name), world) >= {"holds", "future", "unknown"}
+
+
+@pytest.mark.parametrize("seed", seeds(range(12), quick=0))
+def test_every_cell_of_a_random_story_is_the_verdict_of_check(seed, tmp_path):
+    """With guises, documents, dates, amnesia and rules of mind."""
+    teller = (ReasoningTeller if seed % 2 else MindTeller)(seed)
+    with World.create(tmp_path / "w.omnia") as world:
+        for write in teller.story(60):
+            world.call(write)
+    with World.open(tmp_path / "w.omnia") as world:
+        studio = Client(tmp_path / "w.omnia", tmp_path / "games")
+        assert len(cells_are_those_of_check(studio, world, game=studio.info["save"])) > 2
 
 
 def test_the_rules_are_run_once_for_each_tick(monkeypatch):
