@@ -183,3 +183,44 @@ def source(records):
                 f":t{tick}-{n} a o:Telling ; o:tick {tick} ; o:from :a{n} ; o:to :a{n + 1} ; o:source :h{tick}-{n} ."
             )
     return "\n".join(lines)
+
+
+def story(steps, rules=""):
+    """Forty people in a ring of ten rooms. A third each of the steps are speeches, moves and tellings, three a tick."""
+    rng, agents, places = random.Random(7), 40, 10
+    where = [n % places for n in range(agents)]
+    lines = [
+        "@prefix : <https://example.org/story#> . @prefix o: <urn:omnia:> .",
+        f'@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . : a o:World ; o:rules """{rules}""" .',
+        ":owes a o:Predicate ; o:takes o:Value ; o:cardinality o:One ; o:changes true .",
+        *(f':p{n} a o:Place ; rdfs:label "room {n}" .' for n in range(places)),
+        *(
+            f":d{n} a o:Portal ; o:from :p{n} ; o:to :p{(n + 1) % places} ; o:sound 4 ; o:sight 2 ."
+            for n in range(places)
+        ),
+        *(f':a{n} a o:Agent ; rdfs:label "Agent {n}" ; o:located-in :p{where[n]} .' for n in range(agents)),
+    ]
+    for tick in range(1, steps // 3 + 1):
+        speaker, mover, hearer = rng.sample(range(agents), 3)
+        words, claim = " ".join(rng.choices(WORDS, k=8)), f"( :a{rng.randrange(agents)} :owes {rng.randrange(100)} )"
+        left, where[mover] = where[mover], (where[mover] + rng.choice((-1, 1))) % places
+        lines += [
+            f':e{tick} a o:Event ; o:tick {tick} ; o:at :p{where[speaker]} ; o:actor :a{speaker} ; rdfs:label "{{:a{speaker}}} speaks." ;',
+            f'    o:speech "{words}." ; o:says {claim} .',
+            f":m{tick} a o:Event ; o:tick {tick} ; o:after :e{tick} ; o:at :p{left} ; o:actor :a{mover} ;",
+            f'    rdfs:label "{{:a{mover}}} leaves." ; o:sets ( :a{mover} o:located-in :p{where[mover]} ) .',
+            f":t{tick} a o:Telling ; o:tick {tick} ; o:after :m{tick} ; o:from :a{speaker} ; o:to :a{hearer} ;",
+            f'    o:intent o:Deceptive ; o:claim {claim} ; o:text "{words}." .',
+        ]
+    return "\n".join(lines)
+
+
+def crowd(people):
+    """All in one room, where one of them speaks."""
+    return "\n".join(
+        [
+            "@prefix : <https://example.org/crowd#> . @prefix o: <urn:omnia:> . : a o:World . :hall a o:Place .",
+            *(f":a{n} a o:Agent ; o:located-in :hall ." for n in range(people)),
+            ':hush a o:Event ; o:tick 1 ; o:at :hall ; o:actor :a0 ; o:speech "Hush." .',
+        ]
+    )
