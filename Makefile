@@ -22,7 +22,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 mutants: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/mutation/mutants*.py
+	OMNIA_CACHE=off $(BIN)/pytest -q -n auto --maxprocesses 4 tests/mutation/mutants*.py
 
 bench: .venv/.installed-bench
 	$(BIN)/python -m tests.benchmarks $(BENCH)

@@ -77,8 +77,7 @@ class World:
         `embeddings` names the model for search by meaning.
         """
         limits = Limits(max_rows, max_rounds, max_seconds)
-        source = open_world.source_at(path, Report(collecting=skip_errors))
-        return cls(open_world.opened(path, source, engine, limits), embeddings)
+        return cls(open_world.named(path, engine, limits, skip_errors=skip_errors), embeddings)
 
     @classmethod
     def create(
@@ -124,7 +123,6 @@ class World:
     def validate(cls, path: StrPath, *, engine: EngineName = "sql") -> "Validation":
         """Find every slip and plot hole in a source, or the plot holes in a world file."""
         from omnia.author.validation import findings
-        from omnia.solve import fairness
 
         report = Report(collecting=True)
         try:
@@ -136,7 +134,9 @@ class World:
             return findings.summarise(report, [])
         with cls(open_world.opened(path, source, engine, Limits())) as world:
             flaws = findings.inspect(session_of(world), source, report)
-            if not report.errors:
+            if not report.errors and findings.expects_play(session_of(world)):
+                from omnia.solve import fairness
+
                 flaws += fairness.flaws(session_of(world), path, report.paths)
             return findings.summarise(report, flaws)
 

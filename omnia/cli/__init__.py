@@ -1,5 +1,6 @@
 """The command line: parse, call, render. Commands import the engine when they run, so that help is instant."""
 
+import gc
 import io
 import logging
 import os
@@ -32,6 +33,8 @@ from omnia.errors import OmniaError
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        # Start-up makes many objects and little garbage, and the collector would go through them again and again.
+        gc.set_threshold(max(gc.get_threshold()[0], 50_000))
         # rdflib logs a traceback for a literal that it cannot read, and we say so ourselves.
         logging.getLogger("rdflib").addHandler(logging.NullHandler())
         for stream in (sys.stdin, sys.stdout, sys.stderr):

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from omnia import deadline
+from omnia import cache, deadline
 from omnia.datalog import analysis
 from omnia.datalog.order import bound_positions, order
 from omnia.datalog.sources import Given, Setting, Source, Stored
@@ -61,6 +62,12 @@ class Program:
         self._seekable: dict[tuple[str, frozenset[int]], bool] = {}
         self._derived: dict[object, Any] = {}
 
+    @cached_property
+    def digest(self) -> str:
+        """Programs that have the same one compile alike and answer alike."""
+        rules = [rule.digest for rule in deadline.watched(self.all_rules)]
+        return cache.digest(rules, sorted(self.sources.items()), sorted(self.tabled), sorted(self.rare))
+
     def derive(self, make: Callable[["Program"], T]) -> T:
         """`make(self)`, worked out once."""
         if make not in self._derived:
@@ -106,7 +113,9 @@ class Program:
         if key not in self._variants:
             if self._declared and (unknown := given.union(wanted) - self._declared):
                 raise LookupError(f"not declared in rules/: {', '.join(sorted(unknown))}")
-            self._variants[key] = self._pruned(*key)
+            variant = self._pruned(*key)
+            variant.digest = cache.digest(self.digest, sorted(key[0]), wanted)
+            self._variants[key] = variant
         return self._variants[key]
 
     def _pruned(self, given: frozenset[str], wanted: tuple[str, ...]) -> "Program":

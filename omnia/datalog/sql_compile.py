@@ -114,8 +114,9 @@ class Compiler:
         self._plans: dict[tuple[int, frozenset[Var]], tuple[Body, _Planned]] = {}
         self.constants: dict[Value, str] = {}
         self.calls: list[Call] = []
+        self.numbers: dict[Call, int] = {}
         self.indexes: list[tuple[Scratch, tuple[int, ...]]] = []
-        arities = {name: source.arity for name, source in program.sources.items() if isinstance(source, Given)}
+        arities = {name: source.arity for name, source in sorted(program.sources.items()) if isinstance(source, Given)}
         arities |= {name: program.arity(name) for name in sorted(program.tabled)}
         # Named by shape alone, so that a connection keeps a small pool of tables whatever it is asked.
         counts: dict[int, itertools.count[int]] = {arity: itertools.count() for arity in arities.values()}
@@ -397,9 +398,9 @@ class Compiler:
     def _call(self, select: _Select, body: Body, outputs: tuple[Var, ...], function: str | None) -> str:
         inputs = in_order(body_variables(body) & select.bindings.keys())
         call = Call(body, inputs, frozenset(var for var in inputs if select.bindings[var].natural), outputs, function)
-        if call not in self.calls:
+        if (number := self.numbers.setdefault(call, len(self.calls))) == len(self.calls):
             self.calls.append(call)
-        return f"omnia_call({', '.join([str(self.calls.index(call)), *(select.bindings[var].sql for var in inputs)])})"
+        return f"omnia_call({', '.join([str(number), *(select.bindings[var].sql for var in inputs)])})"
 
     def _term(self, select: _Select, term: Term) -> Expression:
         if isinstance(term, Var):

@@ -1,82 +1,25 @@
 """The default engine: rules run as SQL inside the world's own connection, on temporary tables."""
 
 import json
-import re
 import sqlite3
-import threading
 import weakref
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from omnia import deadline
 from omnia.datalog import arithmetic
 from omnia.datalog.engine import Delta, Engine, Meter, Run
 from omnia.datalog.program import Program
 from omnia.datalog.sources import Compute, Database, Row, Settings
-from omnia.datalog.sql_compile import Compiler, Scratch
+from omnia.datalog.sql_compile import Scratch
+from omnia.datalog.sql_plan import Plan, Statement
 from omnia.datalog.syntax import Rule
-from omnia.values import Value
 
 # Work is counted in instructions of SQLite's virtual machine. A trip into Python takes as long as this many.
 _PYTHON_STEPS = 300
 _STEPS_BETWEEN_CHECKS = 50_000
 _MOST_REMEMBERED_CALLS = 50_000
-
-
-class _Statement(NamedTuple):
-    sql: str
-    constants: tuple[tuple[str, Value], ...]
-    calls: dict[str, int]
-    indexes: tuple[tuple[Scratch, tuple[int, ...]], ...]
-
-
-def _renumbered(sql: str, pattern: str, prefix: str) -> tuple[str, dict[str, str]]:
-    """With what fits numbered afresh from 0, and the new name of each."""
-    names: dict[str, str] = {}
-    return re.sub(pattern, lambda found: names.setdefault(found[0], f"{prefix}{len(names)}"), sql), names
-
-
-class _Plan:
-    """A program's SQL, compiled as it is needed. Constants are parameters, so every world and thread shares it."""
-
-    def __init__(self, program: Program) -> None:
-        self.compiler = Compiler(program)
-        # Those of the calls that were compiled while a statement ran. They are made before the next.
-        self.late_indexes: set[tuple[Scratch, tuple[int, ...]]] = set()
-        self._statements: dict[object, _Statement] = {}
-        self._texts: dict[tuple[str, str, str], str] = {}
-        self._lock = threading.RLock()
-
-    def statement(self, key: object, compile_: Callable[[Compiler], str]) -> _Statement:
-        if key not in self._statements:
-            with self._lock, deadline.spared():
-                self.compiler.indexes.clear()
-                sql = compile_(self.compiler)
-                indexes = set(self.compiler.indexes)
-                # Programs share many rules. Spelt alike, each is prepared once, which is most of a connection's memory.
-                sql, _ = _renumbered(sql, r"\bt\d+\b", "t")
-                sql, used = _renumbered(sql, r"(?<=:)k\d+", "k")
-                sql, called = _renumbered(sql, r"(?<=omnia_call\()\d+", ":call")
-                calls = {name.removeprefix(":"): int(number) for number, name in called.items()}
-                # No index can be made while a statement runs, so it brings along those of its calls.
-                for number in calls.values():
-                    if not self.compiler.is_seldom(self.compiler.calls[number]):
-                        indexes.update(self.call(number).indexes)
-                constants = tuple(
-                    (used[name], value) for value, name in self.compiler.constants.items() if name in used
-                )
-                self._statements[key] = _Statement(sql, constants, calls, tuple(indexes))
-        return self._statements[key]
-
-    def within(self, before: str, statement: _Statement, after: str) -> str:
-        """The same string each time, since to make and hash one of many pages can cost more than to run it."""
-        if (key := (before, statement.sql, after)) not in self._texts:
-            self._texts[key] = "".join(key)
-        return self._texts[key]
-
-    def call(self, number: int) -> _Statement:
-        return self.statement(number, lambda compiler: compiler.call(compiler.calls[number]))
 
 
 class SqlEngine(Engine):
@@ -127,6 +70,7 @@ class SqlEngine(Engine):
             self._run = None
         # After a failure the caller rolls back, which empties the tables too.
         run.clear()
+        program.derive(Plan).keep()
 
 
 class _Run(Run):
@@ -134,7 +78,7 @@ class _Run(Run):
         self, engine: Engine, program: Program, settings: Settings, meter: Meter, created: set[object]
     ) -> None:
         super().__init__(engine, program, settings, meter)
-        self._plan = program.derive(_Plan)
+        self._plan = program.derive(Plan)
         self._scratch = self._plan.compiler.scratch
         self._created = created
         self._filled: set[Scratch] = set()
@@ -158,7 +102,7 @@ class _Run(Run):
 
     def apply(self, rule: Rule, delta: Delta | None) -> int:
         position = delta and delta.position
-        statement = self._plan.statement((id(rule), position), lambda compiler: compiler.rule(rule, position))
+        statement = self._plan.rule(rule, position)
         table = self._scratch[rule.head.relation]
         self._filled.add(table)
         before, after = self._distinct() if self._limit else ("", "")
@@ -167,7 +111,7 @@ class _Run(Run):
         return self._execute(sql, statement, bounds).rowcount
 
     def rows(self, relation: str) -> list[Row]:
-        statement = self._plan.statement(relation, lambda compiler: compiler.relation(relation))
+        statement = self._plan.relation(relation)
         rows = list(dict.fromkeys(deadline.watched(self._execute(statement.sql, statement, {}))))
         return rows if self.program.arity(relation) else [()] * len(rows)
 
@@ -217,7 +161,7 @@ class _Run(Run):
         """One row past the limit shows that it is broken, so no statement holds more."""
         return "SELECT DISTINCT * FROM (", f"){self._limit}"
 
-    def _execute(self, sql: str, statement: _Statement, extra: Settings) -> sqlite3.Cursor:
+    def _execute(self, sql: str, statement: Statement, extra: Settings) -> sqlite3.Cursor:
         for index in (*statement.indexes, *self._plan.late_indexes.copy()):
             if index not in self._created:
                 table, positions = index
@@ -228,6 +172,6 @@ class _Run(Run):
                 self._created.add(index)
         return self.connection.execute(sql, self._values(statement) | dict(extra))
 
-    def _values(self, statement: _Statement) -> dict[str, int]:
+    def _values(self, statement: Statement) -> dict[str, int]:
         code = self.codec.code
         return {name: code(value) for name, value in statement.constants} | statement.calls | dict(self.settings)

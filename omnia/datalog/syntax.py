@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeAlias
 
+from omnia import cache
 from omnia.errors import Location
 from omnia.values import Value
 
@@ -37,7 +39,7 @@ Term = Var | Const
 class Atom:
     relation: str
     args: tuple[Term, ...]
-    line: int = field(default=0, compare=False)
+    line: int = field(default=0, compare=False, repr=False)
     # The positions that must be bound before it is solved. In a head, those that its callers bind.
     inputs: tuple[int, ...] = field(default=(), compare=False)
     # The positions that hold only natural numbers.
@@ -78,19 +80,24 @@ class Aggregate:
     function: str
     target: Var | None
     body: "Body"
-    # The variables of the body that are bound outside it.
-    group: frozenset[Var] = frozenset()
+    # The variables of the body that are bound outside it. They follow from the rest of its rule.
+    group: frozenset[Var] = field(default=frozenset(), repr=False)
 
 
 Literal: TypeAlias = Atom | Not | Compare | Calculate | Aggregate
 Body: TypeAlias = tuple[Literal, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Rule:
     head: Atom
     body: Body
     where: Location
+
+    @cached_property
+    def digest(self) -> str:
+        """Of what it says, wherever it stands."""
+        return cache.digest(self.head, self.body)
 
 
 def variables_in(terms: Iterable[Term | None]) -> frozenset[Var]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from omnia import bundled
 from omnia.datalog.engine import Limits
 from omnia.errors import OmniaError, did_you_mean
+from omnia.formats.source import kept
 from omnia.formats.source.report import Report
 from omnia.formats.text_files import is_source
 from omnia.graph import files
@@ -50,6 +51,23 @@ def source_at(path: StrPath, report: Report | None = None) -> "Source | None":
     return Source(found, shown, report or Report())
 
 
+def named(path: StrPath, engine: EngineName, limits: Limits, *, skip_errors: bool = False) -> Session:
+    """As `opened`, but a source that has not changed since it was last built is not even parsed."""
+    found, shown = located(path)
+    key = kept.key_of_files(found, shown, engine, limits) if is_source(found) and not skip_errors else None
+    if key is not None:
+        store = Store(files.in_memory(), os.fspath(path))
+        if kept.restore(key, store)[0]:
+            return Session(store, engine, limits)
+        store.close()
+    source = source_at(path, Report(collecting=skip_errors))
+    session = opened(path, source, engine, limits)
+    # It may have been saved anew while it was read.
+    if key is not None and source and source.is_clean and key == kept.key_of_files(found, shown, engine, limits):
+        kept.keep(key, session.store)
+    return session
+
+
 def opened(
     path: StrPath, source: "Source | None", engine: EngineName, limits: Limits, *, as_found: bool = False
 ) -> Session:
@@ -70,7 +88,7 @@ def opened(
             store = upgrade.opened(store)
         session = Session(store, engine, limits)
         if source is not None:
-            source.load(session)
+            source.load(session, resuming=True)
     except BaseException:
         store.close()
         raise

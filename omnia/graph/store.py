@@ -114,6 +114,19 @@ class Store:
             self.connection.execute("PRAGMA user_version")
             files.copy(self.connection, target, self.label, label)
 
+    def replace_with(self, original: sqlite3.Connection) -> None:
+        """Become a copy of another world."""
+        with self.exclusively() as connection:
+            files.copy(original, connection, self.label, self.label)
+            self._forget(has_written=True)
+
+    def _forget(self, *, has_written: bool) -> None:
+        self.rollbacks += 1
+        self.abandoned_writes += has_written
+        self.versions.forget()
+        self.derived.forget()
+        self.terms.end_transaction(rolled_back_write=has_written)
+
     def close(self) -> None:
         with self._lock:
             self._closed = True
@@ -227,11 +240,7 @@ class Store:
                 yield
                 self.connection.execute("RELEASE inner_one" if is_inner else "COMMIT")
             except BaseException:
-                self.rollbacks += 1
-                self.abandoned_writes += begin != "BEGIN"
-                self.versions.forget()
-                self.derived.forget()
-                self.terms.end_transaction(rolled_back_write=begin != "BEGIN")
+                self._forget(has_written=begin != "BEGIN")
                 if is_inner and self.connection.in_transaction:
                     self.connection.execute("ROLLBACK TO inner_one")
                     self.connection.execute("RELEASE inner_one")

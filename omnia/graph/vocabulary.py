@@ -4,7 +4,7 @@ import functools
 import re
 from urllib.parse import quote, unquote
 
-from omnia import bundled
+from omnia import bundled, cache
 from omnia.errors import brief
 from omnia.values import NAMESPACE, PREFIXES, Name, name_of, nfc
 
@@ -37,9 +37,14 @@ def word(fixed: str) -> Name:
 @functools.cache
 def terms() -> frozenset[str]:
     """The local name of every term that the ontology defines."""
+    ontology = bundled.ONTOLOGY.read_bytes()
+    return cache.kept(lambda: _terms_of(ontology), "terms", ontology)
+
+
+def _terms_of(ontology: bytes) -> frozenset[str]:
     from rdflib import Graph
 
-    subjects = map(str, Graph().parse(data=bundled.ONTOLOGY.read_bytes(), format="turtle").subjects())
+    subjects = map(str, Graph().parse(data=ontology, format="turtle").subjects())
     return frozenset(iri.removeprefix(NAMESPACE) for iri in subjects if iri.startswith(NAMESPACE)) - {""}
 
 

@@ -44,8 +44,6 @@ def flaws(session: Session, path: StrPath, paths: dict[str, str]) -> Iterator[Fl
 def _expected(session: Session, paths: dict[str, str]) -> list[_Expected]:
     store = session.store
     with session.reading():
-        if not store.has(O.reaches) and not store.has(O.needs):
-            return []
         world, found = Inspection(session, paths, Location(store.label, 0)), []
         for node in store.subjects(TYPE, O.Expectation):
             endings, needs = (

@@ -205,8 +205,8 @@ def story(steps, rules=""):
         words, claim = " ".join(rng.choices(WORDS, k=8)), f"( :a{rng.randrange(agents)} :owes {rng.randrange(100)} )"
         left, where[mover] = where[mover], (where[mover] + rng.choice((-1, 1))) % places
         lines += [
-            f':e{tick} a o:Event ; o:tick {tick} ; o:at :p{where[speaker]} ; o:actor :a{speaker} ; rdfs:label "{{:a{speaker}}} speaks." ;',
-            f'    o:speech "{words}." ; o:says {claim} .',
+            f":e{tick} a o:Event ; o:tick {tick} ; o:at :p{where[speaker]} ; o:actor :a{speaker} ;",
+            f'    rdfs:label "{{:a{speaker}}} speaks." ; o:speech "{words}." ; o:says {claim} .',
             f":m{tick} a o:Event ; o:tick {tick} ; o:after :e{tick} ; o:at :p{left} ; o:actor :a{mover} ;",
             f'    rdfs:label "{{:a{mover}}} leaves." ; o:sets ( :a{mover} o:located-in :p{where[mover]} ) .',
             f":t{tick} a o:Telling ; o:tick {tick} ; o:after :m{tick} ; o:from :a{speaker} ; o:to :a{hearer} ;",

@@ -10,7 +10,7 @@ from omnia.author.validation.inspection import WARNINGS, Finding, Flaw, Inspecti
 from omnia.errors import Location, OmniaError
 from omnia.formats.source.order import Step, is_ordered
 from omnia.formats.source.report import Report
-from omnia.graph.vocabulary import spelt
+from omnia.graph.vocabulary import O, spelt
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.declarations import Scene
 from omnia.knowledge.scenes import plot
@@ -36,6 +36,12 @@ def inspect(session: Session, source: "Source | None", report: Report) -> list[F
     except OmniaError as error:
         report.add(error)
     return flaws
+
+
+def expects_play(session: Session) -> bool:
+    """Whether any expectation can be settled only by playing the game."""
+    with session.reading():
+        return session.store.has(O.reaches) or session.store.has(O.needs)
 
 
 def summarise(report: Report, flaws: list[Flaw]) -> Validation:

@@ -1,24 +1,25 @@
 """The files of a source: one file, or a folder of them."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from omnia.errors import OmniaError
-from omnia.formats.source import turtle
 from omnia.formats.source.report import Report
-from omnia.formats.source.turtle import Statement
 from omnia.formats.text_files import RULES_SUFFIX, SOURCE_SUFFIXES, read_text
+
+if TYPE_CHECKING:
+    from omnia.formats.source.turtle import Statement
 
 
 class Contents(NamedTuple):
-    statements: list[Statement]
+    statements: list["Statement"]
     # Each text of a rules file, with its first line.
     rules: list[tuple[str, int]]
 
 
 def read(path: Path, shown: str, report: Report) -> Contents:
     contents = Contents([], [])
-    for file in _files(path):
+    for file in listed(path):
         name = file.relative_to(path).as_posix() if path.is_dir() else path.name
         try:
             _read_file(file, str(Path(shown, name)) if path.is_dir() else shown, name, report, contents)
@@ -28,7 +29,7 @@ def read(path: Path, shown: str, report: Report) -> Contents:
     return contents
 
 
-def _files(path: Path) -> list[Path]:
+def listed(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     found = [
@@ -59,4 +60,6 @@ def _read_file(file: Path, shown: str, name: str, report: Report, contents: Cont
 
         contents.statements.extend(jsonld.parse(text, report, start))
     else:
+        from omnia.formats.source import turtle
+
         contents.statements.extend(turtle.parse(text, report, start))

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from omnia import cache
 from omnia.errors import OmniaError
-from omnia.formats.source import files, scenes
+from omnia.formats.source import files, kept, scenes
 from omnia.formats.source.order import Part, Step, in_order
 from omnia.formats.source.report import Report
 from omnia.formats.source.rules import Rules
@@ -48,6 +49,8 @@ class Source:
         self.steps = in_order(plain, report)
         # What the writes of the last build said of the scenes that were refused.
         self.notes: list[str] = []
+        # Whether every write of the last build was taken whole.
+        self.is_clean = True
         self.where = report.locate(self._steps.world.subject.line)
         # Transitions have no ids in a world, so each node is noted with its step.
         self.transitions: dict[Name, Step] = {}
@@ -59,22 +62,36 @@ class Source:
                     problem = f"both {spelt(self.renamed[name])} and {fields.subject} were {spelt(name)}. Keep one."
                     report.add(report.error(line, problem))
 
-    def load(self, session: Session, until: int | None = None, progress: Progress | None = None) -> None:
-        self._write(session, self._steps.foundation, self._steps.foundation.in_order())
-        self.go_on(session, -1, until, progress)
+    def load(
+        self, session: Session, until: int | None = None, progress: Progress | None = None, *, resuming: bool = False
+    ) -> None:
+        """`resuming` starts from a build in the cache, and so is only for a store that has nothing else in it."""
+        declared = self._write(session, self._steps.foundation, self._steps.foundation.in_order())
+        self._go_on(session, -1, until, progress, declared if resuming and self.is_clean and cache.folder() else None)
 
-    def go_on(self, session: Session, after: int, until: int | None = None, progress: Progress | None = None) -> None:
+    def go_on(self, session: Session, after: int, until: int | None = None) -> None:
         """Write the steps that come after a tick. Those of -1 are declarations."""
+        self._go_on(session, after, until, None, None)
+
+    def _go_on(
+        self, session: Session, after: int, until: int | None, progress: Progress | None, start: writes.Step | None
+    ) -> None:
         steps = [step for step in self.steps if after < step.tick or after < 0]
         steps = [step for step in steps if until is None or step.tick <= until]
         done, total = 0, sum(len(step.parts) for step in steps)
         with session.reading():
             declared = plot.of(session)
         # The story is tried after each step, so where it may answer, none are joined.
-        for step, parts in _commits(steps) if declared.is_empty else ((each, each.in_order()) for each in steps):
-            if step.write is None and not _is_advance(step):
-                self._advance(session, step.tick, step.line)
-            self._write(session, step, parts)
+        due = list(_commits(steps)) if declared.is_empty else [(each, each.in_order()) for each in steps]
+        checkpoints = start and kept.Checkpoints(session, start, due)
+        resumed = checkpoints.resume(self.transitions) if checkpoints else 0
+        for count, (step, parts) in enumerate(due, 1):
+            if count > resumed:
+                if step.write is None and not _is_advance(step):
+                    self._advance(session, step.tick, step.line)
+                self._write(session, step, parts)
+                if checkpoints and self.is_clean:
+                    checkpoints.passed(count, self.transitions)
             done += len(parts)
             if progress:
                 progress(done, total)
@@ -119,9 +136,16 @@ class Source:
             if not plot.heeds_time(session) or (tick <= version.last_tick and not is_first):
                 return
         try:
-            self.notes += transaction.write(session, writes.Advance(tick=tick)).notes
+            self._tried(session, writes.Advance(tick=tick))
         except OmniaError as error:
             self.report.add(placed(error, Part("", None, line, None), self._document))
+
+    def _tried(self, session: Session, request: writes.Step) -> Written:
+        was_clean, self.is_clean = self.is_clean, False
+        written = transaction.write(session, request)
+        self.notes += written.notes
+        self.is_clean = was_clean and not written.notes
+        return written
 
     def _mentions_missing(self, session: Session, part: Part) -> bool:
         try:
@@ -145,8 +169,8 @@ class Source:
         except OmniaError as error:
             self.report.add(placed(error, Part("", None, self._steps.world.subject.line, None), self._document))
 
-    def _write(self, session: Session, step: Step, parts: list[Part]) -> None:
-        """Where errors are collected, a part that is refused is left out, and the rest are written."""
+    def _write(self, session: Session, step: Step, parts: list[Part]) -> writes.Step | None:
+        """Gives what was written. Where errors are collected, a part that is refused is left out."""
         is_foundation = step is self._steps.foundation
         rules = self._rules_of(parts, is_foundation)
         if step.tick >= 0:
@@ -154,12 +178,12 @@ class Source:
         while parts or is_foundation:
             try:
                 request = self._declare(parts, rules, is_foundation) if step.tick < 0 else request_of(step, parts)
-                written = transaction.write(session, request)
-                self.notes += written.notes
+                written = self._tried(session, request)
                 if isinstance(request, writes.Transition):
                     self.transitions[_own_transition(session, written)] = step
-                return
+                return request
             except OmniaError as error:
+                self.is_clean = False
                 if error.where is not None and rules.text:
                     rules.refuse(error, error.where)
                     continue
@@ -171,6 +195,7 @@ class Source:
                     self.report.add(placed(error, culprit, self._document))
                 self.report.flawed.add(culprit.id)
                 parts = [part for part in parts if part is not culprit and not _needs(part, culprit)]
+        return None
 
     def _declare(self, parts: list[Part], rules: Rules, is_foundation: bool) -> declarations.Declare:
         models = [part.model for part in parts]
@@ -213,6 +238,7 @@ class Source:
                 self.report.error(second.line, f"{problem}. Drop one, or give it a later tick.", "clashing-facts"),
                 second.id,
             )
+        self.is_clean &= not found
         dropped = {facts[later].id for _, later in found}
         return [part for part in parts if part.id not in dropped]
 

@@ -4,10 +4,9 @@ import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from omnia import bundled
+from omnia import bundled, cache
 from omnia.datalog import declarations, syntax
 from omnia.datalog.declarations import Declaration, RuleFile
-from omnia.datalog.parse import parse_rules
 from omnia.datalog.program import Program
 from omnia.datalog.sources import Computed, Given, Index, Setting, Source, Stored
 from omnia.datalog.syntax import Rule
@@ -72,6 +71,8 @@ def constant(name: str, *folders: str) -> int:
 
 
 def parse(text: str, file: str, *folders: str) -> list[Rule]:
+    from omnia.datalog.parse import parse_rules
+
     def resolve(token: str) -> Value:
         prefix, _, local = token.partition(":")
         return Name(PREFIXES[prefix] + local) if prefix in PREFIXES else constant(token, *folders)
@@ -80,6 +81,10 @@ def parse(text: str, file: str, *folders: str) -> list[Rule]:
 
 
 def read(*folders: str) -> list[Rule]:
+    return cache.kept(lambda: _read(*folders), "rules", folders, files(*CORE), files(*folders))
+
+
+def _read(*folders: str) -> list[Rule]:
     files_ = (file for folder in folders for file in files(folder))
     relations = declared(*CORE) | declared(*folders)
     rules = (rule for file in files_ for rule in parse(file.rules, file.name, *folders))
@@ -120,7 +125,13 @@ def assemble(rules: Sequence[Rule], relations: Mapping[str, Declaration], checke
 
 @functools.cache
 def program() -> Program:
-    return assemble(read(*CORE), declared(*CORE))
+    def make() -> Program:
+        made = assemble(_read(*CORE), declared(*CORE))
+        # It is kept with its digest, which is slow to take.
+        assert made.digest
+        return made
+
+    return cache.kept(make, "program", files(*CORE))
 
 
 def with_folder(folder: str, core: Program | None = None) -> Program:

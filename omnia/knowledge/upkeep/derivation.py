@@ -10,6 +10,7 @@ from importlib.abc import InspectLoader
 from types import ModuleType
 from typing import cast
 
+from omnia import cache
 from omnia.datalog import analysis
 from omnia.datalog.program import Program
 from omnia.datalog.syntax import Const, Var
@@ -37,9 +38,14 @@ def layout() -> derived.Layout:
 @functools.cache
 def fingerprint() -> str:
     """It changes with the format, the forward rules, the tables' shapes and `CODE`, but not with comments or paths."""
-    code = [list(_of_code(ast.parse(_source(module)))) for module in CODE]
-    parts = migrations.latest(), of_rules(rulebook.program()), sorted(tables().items()), code
-    return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
+    program, sources = rulebook.program(), list(map(_source, CODE))
+    format_, shapes = migrations.latest(), sorted(tables().items())
+
+    def take() -> str:
+        parts = format_, of_rules(program), shapes, [list(_of_code(ast.parse(source))) for source in sources]
+        return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
+
+    return cache.kept(take, "fingerprint", format_, program.digest, shapes, sources)
 
 
 def of_rules(program: Program) -> list[str]:

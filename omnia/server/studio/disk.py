@@ -12,7 +12,7 @@ from pathlib import Path
 
 from omnia.errors import OmniaError, brief
 from omnia.formats import open_world
-from omnia.formats.source.files import _files
+from omnia.formats.source.files import listed
 from omnia.formats.text_files import is_source
 from omnia.graph import files
 from omnia.knowledge.requests.base import Shape, Text
@@ -54,7 +54,7 @@ class Disk:
 
     def read(self) -> list[File]:
         with files.explained(self.shown):
-            found = {self._name(path): path for path in ([] if self.is_save else _files(self.path))}
+            found = {self._name(path): path for path in ([] if self.is_save else listed(self.path))}
             self._known |= found
             return [_file(name, raw) for name, path in found.items() if (raw := _bytes(path)) is not None]
 
