@@ -73,6 +73,16 @@ class Delta(NamedTuple):
     end: int
 
 
+class Stage(NamedTuple):
+    """How some tabled relations that use one another are filled. Each rule comes with the tables that it needs."""
+
+    relations: list[str]
+    facts: dict[str, list[Rule]]
+    starting: list[tuple[Rule, frozenset[str]]]
+    # Each with the position and the relation of a literal that uses one of them.
+    recursive: list[tuple[Rule, int, str]]
+
+
 class Run(ABC):
     """One evaluation of a program. A table keeps its rows in the order added."""
 
@@ -83,6 +93,8 @@ class Run(ABC):
         self.program = program
         self.settings = settings
         self.meter = meter
+        # The tabled relations that have a row.
+        self.filled: set[str] = set()
 
     @abstractmethod
     def add(self, relation: str, rows: Collection[Row]) -> int:
@@ -96,24 +108,16 @@ class Run(ABC):
     def rows(self, relation: str) -> list[Row]:
         """A relation's distinct rows."""
 
-    def fill(self, component: Sequence[str]) -> None:
-        sizes = dict.fromkeys(component, 0)
-        recursive: list[tuple[Rule, int, str]] = []
-        for relation in component:
-            rules = self.program.rules[relation]
-            self.meter.where = rules[0].where
-            self._grow(sizes, relation, self.add(relation, [self._fact(rule) for rule in rules if not rule.body]))
-            for rule in (rule for rule in rules if rule.body):
-                uses = [
-                    (rule, n, a.relation)
-                    for n, a in enumerate(rule.body)
-                    if isinstance(a, Atom) and a.relation in sizes
-                ]
-                recursive += uses
-                if not uses:
-                    self.meter.where = rule.where
-                    self._grow(sizes, relation, self.apply(rule, None))
-        done = dict.fromkeys(component, 0)
+    def fill(self, stage: Stage) -> None:
+        sizes, recursive = dict.fromkeys(stage.relations, 0), stage.recursive
+        for relation, facts in stage.facts.items():
+            self.meter.where = facts[0].where
+            self._grow(sizes, relation, self.add(relation, [self._fact(rule) for rule in facts]))
+        for rule, needs in stage.starting:
+            if needs <= self.filled:
+                self.meter.where = rule.where
+                self._grow(sizes, rule.head.relation, self.apply(rule, None))
+        done = dict.fromkeys(sizes, 0)
         rounds = 0
         while recursive and done != sizes:
             rounds += 1
@@ -131,6 +135,8 @@ class Run(ABC):
 
     def _grow(self, sizes: dict[str, int], relation: str, added: int) -> None:
         sizes[relation] += added
+        if added:
+            self.filled.add(relation)
         if relation == own(GOAL):
             self.meter.holding(sizes[relation])
         else:
@@ -166,11 +172,27 @@ class Engine(ABC):
                 if relation in program.sources:
                     run.add(relation, rows)
             needed = set[str]().union(*map(program.beneath, wanted)) if among else None
-            for component in program.derive(_schedule):
-                if needed is None or component[0] in needed:
-                    run.fill(component)
-            return [[] if program.is_empty(relation) else run.rows(relation) for relation in wanted]
+            for stage in program.derive(_schedule):
+                if needed is None or stage.relations[0] in needed:
+                    run.fill(stage)
+            return [
+                [] if program.is_empty(name) or not program.relation_needs(name) <= run.filled else run.rows(name)
+                for name in wanted
+            ]
 
 
-def _schedule(program: Program) -> list[list[str]]:
-    return [group for group in analysis.components(program.uses, program.uses) if group[0] in program.tabled]
+def _schedule(program: Program) -> list[Stage]:
+    groups = analysis.components(program.uses, program.uses)
+    return [_stage(program, group) for group in groups if group[0] in program.tabled]
+
+
+def _stage(program: Program, relations: list[str]) -> Stage:
+    stage, within = Stage(relations, {}, [], []), set(relations)
+    for rule in deadline.watched([rule for relation in relations for rule in program.rules[relation]]):
+        uses = [(rule, n, a.relation) for n, a in enumerate(rule.body) if isinstance(a, Atom) and a.relation in within]
+        stage.recursive.extend(uses)
+        if not rule.body:
+            stage.facts.setdefault(rule.head.relation, []).append(rule)
+        elif not uses:
+            stage.starting.append((rule, program.needs(rule.body)))
+    return stage

@@ -1,6 +1,7 @@
 """Text to rules."""
 
 import functools
+import io
 import itertools
 import json
 from collections.abc import Callable, Iterator
@@ -8,9 +9,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import cast
 
+import lark
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from omnia import deadline
+from omnia import cache, deadline
 from omnia.datalog.syntax import (
     BRACKETS,
     Aggregate,
@@ -93,12 +95,19 @@ class BareWord(OmniaError):
 
 @functools.cache
 def _parser() -> Lark:
-    def checked(token: Token) -> Token:
-        deadline.check()
-        return token
+    return Lark.load(io.BytesIO(cache.kept(_saved_parser, "parser", lark.__version__)))
 
-    callbacks = dict.fromkeys(("VARIABLE", "NUMBER", "STRING", "NAME", "DOT", "COMMA"), checked)
-    return Lark(_GRAMMAR, parser="lalr", start=["rules", "goal"], maybe_placeholders=True, lexer_callbacks=callbacks)
+
+def _saved_parser() -> bytes:
+    callbacks = dict.fromkeys(("VARIABLE", "NUMBER", "STRING", "NAME", "DOT", "COMMA"), _checked)
+    parser = Lark(_GRAMMAR, parser="lalr", start=["rules", "goal"], maybe_placeholders=True, lexer_callbacks=callbacks)
+    parser.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def _checked(token: Token) -> Token:
+    deadline.check()
+    return token
 
 
 def parse_rules(text: str, resolve: Resolve, start: Location) -> list[Rule]:

@@ -60,6 +60,7 @@ class Program:
         self.tabled = frozenset(tabled).union(recursive)
         self._variants: dict[tuple[frozenset[str], tuple[str, ...]], Program] = {}
         self._seekable: dict[tuple[str, frozenset[int]], bool] = {}
+        self._needs: dict[str, frozenset[str]] = {}
         self._derived: dict[object, Any] = {}
 
     @cached_property
@@ -141,6 +142,19 @@ class Program:
                 each for group in analysis.components(self.uses, [relation]) for each in group
             )
         return cast(frozenset[str], self._derived[key])
+
+    def needs(self, body: Body) -> frozenset[str]:
+        """The tabled relations without a row of which a body cannot hold."""
+        stated = (literal.relation for literal in body if isinstance(literal, Atom))
+        return frozenset().union(*map(self.relation_needs, stated))
+
+    def relation_needs(self, relation: str) -> frozenset[str]:
+        if relation not in self._needs:
+            if relation in self.tabled or relation not in self.rules:
+                self._needs[relation] = self.tabled & {relation}
+            else:
+                self._needs[relation] = frozenset.intersection(*(self.needs(r.body) for r in self.rules[relation]))
+        return self._needs[relation]
 
     def is_empty(self, relation: str) -> bool:
         return relation not in self.rules and relation not in self.sources

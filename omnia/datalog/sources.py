@@ -90,6 +90,9 @@ class Codec(Protocol):
 
     def value(self, code: int) -> Value: ...
 
+    def is_stored(self, code: int) -> bool:
+        """Whether a code outlasts the transaction, unless that is rolled back."""
+
 
 class Database(Protocol):
     @property

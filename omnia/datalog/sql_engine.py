@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from omnia import deadline
 from omnia.datalog import arithmetic
@@ -29,6 +30,8 @@ class SqlEngine(Engine):
         self._failure: BaseException | None = None
         self._created: set[object] = set()
         self._rollbacks = database.rollbacks
+        # What each statement is given besides the settings, once its constants have codes that last.
+        self._ready: WeakKeyDictionary[Plan, dict[int, dict[str, int]]] = WeakKeyDictionary()
         for method in (_Run.call, _Run.compare, _Run.calculate, _Run.computed):
             database.connection.create_function(f"omnia_{method.__name__}", -1, self._callback(method))
 
@@ -52,7 +55,8 @@ class SqlEngine(Engine):
         if self._rollbacks != self.database.rollbacks:
             self._rollbacks = self.database.rollbacks
             self._created.clear()
-        self._run = run = _Run(self, program, settings, meter, self._created)
+            self._ready.clear()
+        self._run = run = _Run(self, program, settings, meter)
         self._failure = None
         if meter.limits or deadline.is_set():
             connection.set_progress_handler(self._callback(_Run.progress), _STEPS_BETWEEN_CHECKS)
@@ -74,23 +78,27 @@ class SqlEngine(Engine):
 
 
 class _Run(Run):
-    def __init__(
-        self, engine: Engine, program: Program, settings: Settings, meter: Meter, created: set[object]
-    ) -> None:
+    def __init__(self, engine: SqlEngine, program: Program, settings: Settings, meter: Meter) -> None:
         super().__init__(engine, program, settings, meter)
         self._plan = program.derive(Plan)
         self._scratch = self._plan.compiler.scratch
-        self._created = created
+        self._created = engine._created
         self._filled: set[Scratch] = set()
         self._answers: dict[Row, int | str | None] = {}
         self._calls: dict[int, tuple[str, dict[str, int]]] = {}
         self._limit = f" LIMIT {min(meter.limits.rows + 1, 2**62)}" if meter.limits else ""
+        if (ready := engine._ready.get(self._plan)) is None:
+            self._create_tables()
+            ready = engine._ready[self._plan] = {}
+        self._ready = ready
+
+    def _create_tables(self) -> None:
         for table in deadline.watched(self._scratch.values()):
-            if table not in created:
+            if table not in self._created:
                 columns = ", ".join(table.columns)
                 typed = ", ".join(f"{column} INTEGER" for column in table.columns)
                 self.connection.execute(f"CREATE TEMP TABLE IF NOT EXISTS {table.name}({typed}, UNIQUE({columns}))")
-                created.add(table)
+                self._created.add(table)
 
     def add(self, relation: str, rows: Collection[Row]) -> int:
         if not rows:
@@ -104,11 +112,12 @@ class _Run(Run):
         position = delta and delta.position
         statement = self._plan.rule(rule, position)
         table = self._scratch[rule.head.relation]
-        self._filled.add(table)
         before, after = self._distinct() if self._limit else ("", "")
         sql = self._plan.within(f"INSERT OR IGNORE INTO {table.name} {before}", statement, after)
         bounds = {"delta_start": delta.start, "delta_end": delta.end} if delta else {}
-        return self._execute(sql, statement, bounds).rowcount
+        if added := self._execute(sql, statement, bounds).rowcount:
+            self._filled.add(table)
+        return added
 
     def rows(self, relation: str) -> list[Row]:
         statement = self._plan.relation(relation)
@@ -133,7 +142,10 @@ class _Run(Run):
             statement = self._plan.call(number)
             self._plan.late_indexes.update(statement.indexes)
             before, after = ("", " LIMIT 1") if is_test else self._distinct()
-            self._calls[number] = self._plan.within(before, statement, after), self._values(statement)
+            self._calls[number] = (
+                self._plan.within(before, statement, after),
+                {**self._values(statement), **self.settings},
+            )
         sql, values = self._calls[number]
         rows = self.connection.execute(sql, values | {f"in{n}": code for n, code in enumerate(inputs)}).fetchall()
         self.meter.holding(len(rows))
@@ -162,16 +174,21 @@ class _Run(Run):
         return "SELECT DISTINCT * FROM (", f"){self._limit}"
 
     def _execute(self, sql: str, statement: Statement, extra: Settings) -> sqlite3.Cursor:
-        for index in (*statement.indexes, *self._plan.late_indexes.copy()):
-            if index not in self._created:
+        if not (self._created >= statement.indexes and self._created >= self._plan.late_indexes):
+            for index in sorted(
+                each for each in statement.indexes | self._plan.late_indexes if each not in self._created
+            ):
                 table, positions = index
                 name = f"{table.name}_by_{'_'.join(map(str, positions))}"
                 self.connection.execute(
                     f"CREATE INDEX IF NOT EXISTS {name} ON {table.name}({', '.join(f'c{n}' for n in positions)})"
                 )
                 self._created.add(index)
-        return self.connection.execute(sql, self._values(statement) | dict(extra))
+        return self.connection.execute(sql, {**self._values(statement), **self.settings, **extra})
 
     def _values(self, statement: Statement) -> dict[str, int]:
-        code = self.codec.code
-        return {name: code(value) for name, value in statement.constants} | statement.calls | dict(self.settings)
+        if (values := self._ready.get(id(statement))) is None:
+            values = {name: self.codec.code(value) for name, value in statement.constants} | statement.calls
+            if all(map(self.codec.is_stored, values.values())):
+                self._ready[id(statement)] = values
+        return values

@@ -20,7 +20,7 @@ class Statement(NamedTuple):
     sql: str
     constants: tuple[tuple[str, Value], ...]
     calls: dict[str, int]
-    indexes: tuple[tuple[Scratch, tuple[int, ...]], ...]
+    indexes: frozenset[tuple[Scratch, tuple[int, ...]]]
 
 
 def _renumbered(sql: str, pattern: str, prefix: str) -> tuple[str, dict[str, str]]:
@@ -92,4 +92,4 @@ class Plan:
                 if not self.compiler.is_seldom(self.compiler.calls[number]):
                     indexes.update(self.call(number).indexes)
             constants = tuple((used[name], value) for value, name in self.compiler.constants.items() if name in used)
-            return self._statements.setdefault(key, Statement(sql, constants, calls, tuple(indexes)))
+            return self._statements.setdefault(key, Statement(sql, constants, calls, frozenset(indexes)))

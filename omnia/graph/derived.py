@@ -47,8 +47,25 @@ class Derived:
     def change(self, table: str, removed: Collection[Row], added: Collection[Row]) -> None:
         """Change a table that is not versioned, and note it in the journal."""
         if removed or added:
-            self._apply(table, removed, added)
+            self.apply(table, removed, added)
             self._changes.append((table, sorted(map(tuple, removed)), sorted(map(tuple, added))))
+
+    def apply(self, table: str, removed: Collection[Row], added: Collection[Row]) -> None:
+        """The same, with no note."""
+        if removed:
+            same = " AND ".join(f"{column} = ?" for column in self._columns(table))
+            self._connection.executemany(f"DELETE FROM {table} WHERE {same}", removed)
+        if added:
+            places = ", ".join("?" * len(next(iter(added))))
+            self._connection.executemany(f"INSERT INTO {table} VALUES ({places})", added)
+
+    def make_temporary(self, table: schema.Table) -> None:
+        """An empty table that is no part of the file."""
+        for statement in table.definition:
+            for kind, temporary in (("TABLE", "TEMP TABLE"), ("INDEX", "INDEX")):
+                statement = statement.replace(f"CREATE {kind} ", f"CREATE {temporary} IF NOT EXISTS ")
+            self._connection.execute(statement)
+        self._connection.execute(f"DELETE FROM temp.{table.name}")
 
     def close_version(self, version: int) -> None:
         self._connection.execute("UPDATE derivation SET version = ?", (version,))
@@ -67,10 +84,10 @@ class Derived:
         """Take the tables that are not versioned back out of some versions and on into others."""
         for version in leaving:
             for table, removed, added in reversed(self._journal(version)):
-                self._apply(table, added, removed)
+                self.apply(table, added, removed)
         for version in entering:
             for table, removed, added in self._journal(version):
-                self._apply(table, removed, added)
+                self.apply(table, removed, added)
 
     def add_documents(self, documents: Sequence[Document], version: int) -> None:
         if not documents:
@@ -150,8 +167,3 @@ class Derived:
     def _journal(self, version: int) -> list[tuple[str, list[Row], list[Row]]]:
         row = self._connection.execute("SELECT changes FROM journal WHERE version = ?", (version,)).fetchone()
         return json.loads(row[0]) if row else []
-
-    def _apply(self, table: str, removed: Collection[Row], added: Collection[Row]) -> None:
-        columns = self._columns(table)
-        self._connection.executemany(f"DELETE FROM {table} WHERE {' AND '.join(f'{c} = ?' for c in columns)}", removed)
-        self._connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", added)

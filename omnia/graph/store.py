@@ -1,7 +1,7 @@
 """A world's connection: transactions, and the triples of the version that one is at."""
 
 import atexit
-import json
+import functools
 import os
 import sqlite3
 import threading
@@ -23,6 +23,14 @@ from omnia.values import NAMESPACE, Name, Value
 
 Triple = tuple[Name, Name, Value]
 _VISIBLE = schema.VISIBLE.format(row="t")
+
+
+@functools.lru_cache(maxsize=256)
+def _about(*properties: int) -> str:
+    return f"""SELECT t.s, t.p, t.o, term.kind, term.text
+        FROM json_each(:subjects) j CROSS JOIN triple t INDEXED BY {schema.TRIPLE.index_names[0]}
+        LEFT JOIN term ON term.id = -t.o
+        WHERE t.s = j.value AND t.p IN ({", ".join(map(str, properties))}) AND {_VISIBLE}"""
 
 
 class Store:
@@ -273,12 +281,9 @@ class Store:
         """The triples of these subjects that have one of these properties."""
         if not subjects:
             return
-        names = {self.terms.code(name): name for name in properties}
-        sql = f"""SELECT t.s, t.p, t.o, term.kind, term.text
-            FROM json_each(:subjects) j CROSS JOIN triple t INDEXED BY {schema.TRIPLE.index_names[0]}
-            LEFT JOIN term ON term.id = -t.o
-            WHERE t.s = j.value AND t.p IN ({", ".join(map(str, names))}) AND {_VISIBLE}"""
-        rows = self.connection.execute(sql, {"subjects": json.dumps(list(subjects)), "as_of": self.version.id})
+        code = self.terms.code
+        names = {code(name): name for name in properties}
+        rows = self.connection.execute(_about(*names), {"subjects": str([*subjects]), "as_of": self.version.id})
         seen = self.terms.seen
         for s, p, o, kind, text in rows.fetchall():
             yield s, names[p], o if kind is None else seen(o, kind, text)

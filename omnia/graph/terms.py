@@ -47,7 +47,7 @@ class Terms:
         self._passing_values: list[Value] = []
 
     def code(self, value: Value) -> int:
-        return self._codes.get(value) or self.codes((value,))[value]
+        return self._codes.get(value) or self._passing_codes.get(value) or self.codes((value,))[value]
 
     def codes(self, values: Iterable[Value]) -> dict[Value, int]:
         found, missing = self._find(values)
@@ -90,7 +90,7 @@ class Terms:
         found = {code: self.value(code) for code in codes if -code not in missing}
         if missing:
             sql = "SELECT -id, kind, text FROM term WHERE id IN (SELECT value FROM json_each(?))"
-            for code, kind, text in self._connection.execute(sql, (json.dumps(list(missing)),)):
+            for code, kind, text in self._connection.execute(sql, (str([*missing]),)):
                 found[code] = self.seen(code, kind, text)
         return found
 
@@ -135,7 +135,7 @@ class Terms:
                 sought[_stored(value)] = value
         if sought:
             sql = "SELECT -id, kind, text FROM term WHERE hash IN (SELECT value FROM json_each(?))"
-            for code, kind, text in self._connection.execute(sql, (json.dumps([_hash(text) for _, text in sought]),)):
+            for code, kind, text in self._connection.execute(sql, (str([_hash(text) for _, text in sought]),)):
                 if (kind, text) in sought:
                     value = sought.pop((kind, text))
                     found[value] = code

@@ -60,6 +60,7 @@ def iri_for(name: Name, namespace: str) -> str:
     return namespace + _NOT_IN_AN_IRI.sub(lambda match: quote(match[0]), name.text)
 
 
+@functools.lru_cache(maxsize=4096)
 def spelt(name: Name) -> str:
     """A name as a source spells it."""
     for prefix, namespace in PREFIXES.items():

@@ -71,6 +71,9 @@ class _Scratch:
     def value(self, code: int) -> Value:
         return self._values[-code - 1]
 
+    def is_stored(self, code: int) -> bool:
+        return True
+
 
 class Judge:
     """`tables` maps the folded name of each table and view to its spelling. A set that names another is an error."""

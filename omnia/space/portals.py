@@ -1,5 +1,6 @@
 """How far sight and sound carry: the best product along portals, found as a shortest path over logarithms."""
 
+import functools
 import itertools
 import math
 from collections.abc import Collection, Iterable
@@ -13,6 +14,7 @@ _TOLERANCE = 1e-9
 _FAINTEST = 0.1
 _CLOSED_PASSES = {"sight": 0.0, "sound": 0.25}
 _BARRED = 1e6
+_MOST_REMEMBERED = 256
 
 
 class Passage(NamedTuple):
@@ -44,9 +46,13 @@ class PortalMap:
         self._graph = nx.MultiDiGraph()
         for passage in passages:
             self._graph.add_edge(passage.start, passage.end, passage=passage)
+        self._remembered = functools.lru_cache(_MOST_REMEMBERED)(self._strengths)
 
     def strengths(self, origin: int, sense: Sense, gain: float, closed: Collection[int] = ()) -> dict[int, int]:
         """The strength, in whole percent, in each other space that a signal reaches before it fades."""
+        return dict(self._remembered(origin, sense, gain, frozenset(closed)))
+
+    def _strengths(self, origin: int, sense: Sense, gain: float, closed: frozenset[int]) -> dict[int, int]:
         if origin not in self._graph:
             return {}
 

@@ -5,10 +5,11 @@ from typing import cast
 
 from omnia.author import requests
 from omnia.author.inquiries.trace import trace
-from omnia.author.validation import inspection
+from omnia.author.validation import inspection, sweep
 from omnia.author.validation.inspection import Flaw, Inspection
 from omnia.datalog import analysis
 from omnia.datalog.program import own
+from omnia.datalog.sources import Row
 from omnia.datalog.syntax import constants
 from omnia.errors import OmniaError
 from omnia.graph.vocabulary import TYPE, O, spelt
@@ -166,17 +167,18 @@ def _problems(world: Inspection) -> Iterator[Flaw]:
         write for version in session.store.versions.listed(1, session.store.version.id) for write in version.writes
     ]
     ticks = {0, *(write.tick or 0 for write in writes if not reads <= {*rulebook.public("of-canon")})}
-    ticks |= {tick for (tick,) in world.rows("canon_tick")} | set(
-        range(min(world.last_tick, _MOST_SILENT_TICKS) if "now" in reads else 0)
-    )
+    touched: dict[int, list[Row]] = {}
+    for tick, fact in world.rows("canon_tick"):
+        touched.setdefault(tick, []).append((session.terms.code(fact),))
+    ticks.update(touched, range(min(world.last_tick, _MOST_SILENT_TICKS) if "now" in reads else 0))
     values = {value for rule in compiled.written for value in constants((rule.head, *rule.body))}
     if "now" in reads or O.at in values:
         ticks.update(n + step for n in values if isinstance(n, int) and n > 0 for step in (-1, 0, 1))
     ticks.update(tick for (tick,) in world.rows("date"))
-    seen = set()
+    seen, solve = set(), sweep.solver(session, compiled.program, own("problem"), touched)
     for tick in sorted(tick for tick in ticks if tick <= world.last_tick):
         try:
-            rows = session.solve_own(compiled.program, tick, own("problem"))
+            rows = solve(tick)
         except OmniaError as error:
             if error.code != "too-large":
                 raise

@@ -59,6 +59,7 @@ class Session:
         self._engine = _engine(engine, store, self.claim_terms.compute)
         # The last version that was found to have no dated claim, or None once any has been met.
         self._undated: tuple[int, int] | None = (-1, -1)
+        self._has_constants_since = -1
         self._from_declarations: dict[object, tuple[tuple[int, int], Any]] = {}
 
     @contextmanager
@@ -74,7 +75,9 @@ class Session:
             self.catalog.refresh()
             self.claim_terms.refresh()
             # The rules may have constants that they lacked when this file was made.
-            self.terms.intern(rulebook.constants())
+            if self._has_constants_since != self.store.rollbacks:
+                self.terms.intern(rulebook.constants())
+                self._has_constants_since = self.store.rollbacks
             yield version
 
     def solve(self, tick: int, *wanted: str, **given: Collection[Row]) -> list[list[Row]]:

@@ -1,5 +1,7 @@
 """`commit`: an event, Facts and holdings."""
 
+from collections.abc import Sequence
+
 from omnia.errors import OmniaError, blamed, inside
 from omnia.graph.vocabulary import LABEL, O, word
 from omnia.knowledge.claims import SpeltClaim
@@ -37,6 +39,9 @@ def commit(session: Session, request: Commit) -> list[Name]:
             _event(session, draft, events[0], event)
         draft.add(events[0], O.as_, None if guise is None else name_of(guise))
     facts, holdings = [], []
+    if len(request.records) > 1:
+        # One look-up for all, where each record would make its own.
+        session.catalog.entries(map(name_of, _named_in(request.records)))
     felt = [name for name, record in zip(record_names, request.records, strict=True) if isinstance(record, Feeling)]
     beside = set(names).difference(felt)
     first = session.store.version.take_orders(len(record_names))
@@ -66,6 +71,11 @@ def commit(session: Session, request: Commit) -> list[Name]:
     forward.finish()
     thoughts.after_write(session, forward, request.tick)
     return names
+
+
+def _named_in(records: Sequence[Fact | Holding | Feeling]) -> set[str]:
+    holders = {record.holder for record in records if isinstance(record, Holding)}
+    return holders | {record.claim.subject for record in records if not isinstance(record, Feeling) and record.claim}
 
 
 def _in_full(request: Commit) -> Commit:
