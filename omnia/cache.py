@@ -32,7 +32,7 @@ def folder() -> Path | None:
     chosen = os.environ.get("OMNIA_CACHE", "").strip()
     if chosen.lower() == "off" or _code() is None:
         return None
-    return Path(chosen).expanduser() if chosen else _usual_folder()
+    return Path(os.path.expanduser(chosen)) if chosen else _usual_folder()  # noqa: PTH111  (it never raises)
 
 
 def digest(*parts: object) -> str:
@@ -47,10 +47,12 @@ def digest(*parts: object) -> str:
 
 @functools.cache
 def releases(*libraries: str) -> tuple[str, ...]:
-    """For the key of what these libraries have a say in."""
+    """For the key of what these libraries have a say in. If one's release is unknown, no other run has that key."""
     from importlib import metadata
 
-    return tuple(map(metadata.version, libraries))
+    with suppress(metadata.PackageNotFoundError):
+        return tuple(map(metadata.version, libraries))
+    return (os.urandom(16).hex(),)
 
 
 def kept(make: Callable[[], T], *depends_on: object) -> T:
@@ -101,8 +103,12 @@ def _path(key: str) -> Path | None:
 
 
 @functools.cache
-def _usual_folder() -> Path:
-    return platformdirs.user_cache_path("omnia", appauthor=False)
+def _usual_folder() -> Path | None:
+    """A user may have no home."""
+    with suppress(RuntimeError):
+        if (usual := platformdirs.user_cache_path("omnia", appauthor=False)).is_absolute():
+            return usual
+    return None
 
 
 @functools.cache

@@ -4,6 +4,7 @@ import lzma
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 
 import pytest
@@ -32,6 +33,14 @@ def holding(id_, value=1, **fields):
 def seeds(every, quick):
     """`make test` takes the first few, and `make thorough` the rest."""
     return [pytest.param(seed, marks=[pytest.mark.thorough] * (n >= quick)) for n, seed in enumerate(every)]
+
+
+def pytest_configure(config):
+    """A run has a cache of its own, which its workers share."""
+    if not hasattr(config, "workerinput") and os.environ.get("OMNIA_CACHE") != "off":
+        folder = tempfile.TemporaryDirectory(prefix="omnia-tests-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["OMNIA_CACHE"] = folder.name
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -30,11 +30,13 @@ from omnia.cli.lab import commands as lab
 from omnia.cli.ledger import commands as ledger
 from omnia.errors import OmniaError
 
+# Omnia makes many objects and little garbage, and at Python's 700 the collector goes through them again and again.
+COLLECT_AFTER = 50_000
+
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        # Start-up makes many objects and little garbage, and the collector would go through them again and again.
-        gc.set_threshold(max(gc.get_threshold()[0], 50_000))
+        gc.set_threshold(max(gc.get_threshold()[0], COLLECT_AFTER))
         # rdflib logs a traceback for a literal that it cannot read, and we say so ourselves.
         logging.getLogger("rdflib").addHandler(logging.NullHandler())
         for stream in (sys.stdin, sys.stdout, sys.stderr):

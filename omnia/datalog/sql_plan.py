@@ -68,12 +68,15 @@ class Plan:
         return self._texts[key]
 
     def keep(self) -> None:
-        # It is written whole, so a large one waits for more to add.
-        if self._unkept_seconds > max(_SECONDS_WORTH_KEEPING, 3 * self._seconds_to_keep):
+        if self._is_worth_keeping():
             with self._lock:
                 started = time.process_time()
                 cache.write(self._key, (self._statements, self.compiler.calls))
                 self._unkept_seconds, self._seconds_to_keep = 0, time.process_time() - started
+
+    def _is_worth_keeping(self) -> bool:
+        # It is written whole, so a large one waits for more to add.
+        return self._unkept_seconds > max(_SECONDS_WORTH_KEEPING, 3 * self._seconds_to_keep)
 
     def _compile(self, key: object, compile_: Callable[[], str]) -> Statement:
         with self._lock, deadline.spared():

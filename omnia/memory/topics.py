@@ -1,5 +1,6 @@
 """What a remark is about, in words. Its English and Korean are a help: other languages match by whole words."""
 
+import functools
 import re
 
 from omnia.text import inflections, words
@@ -18,6 +19,7 @@ _EMPTY = frozenset(
 _ENDING = re.compile(r"(?<=[a-z]{3})(ing|e[ds]?|(?<!s)s)\Z")
 
 
+@functools.lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     return min(inflections.nouns(_ENDING.sub("", word)), key=len)
 

@@ -1,6 +1,8 @@
 """python -m tests.benchmarks [SIZE...]"""
 
+import gc
 import json
+import os
 import random
 import shutil
 import sqlite3
@@ -12,6 +14,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from omnia import World
+from omnia.cli import COLLECT_AFTER
 from tests.benchmarks import baselines, report, worlds
 from tests.benchmarks.report import lines, medians, over_the_wire, ratio
 from tests.benchmarks.worlds import HOARDER, PROBE, WORDS
@@ -65,15 +68,19 @@ def contexts(made, holder=PROBE):
 
 def admit_against_others(made, world, with_oxigraph):
     requests = lines(admits(made))
-    with closing(baselines.HandWritten(made.path)) as by_hand, World.open(made.path, engine="pydatalog") as reference:
-        rivals = {"hand-written SQL": (by_hand.admit, 3)}
+    with (
+        closing(baselines.HandWritten(made.path)) as by_hand,
+        World.open(made.path, engine="pydatalog") as reference,
+        report.omnia_call(made.path) as call,
+    ):
+        rivals = {"hand-written SQL": (by_hand.admit, 2)}
         if with_oxigraph:
             rivals["pyoxigraph"] = baselines.Oxigraph(world).admit, 1
         for name, (rival, target) in rivals.items():
-            assert all(json.loads(rival(line)) == json.loads(over_the_wire(world)(line)) for line in requests[:3]), name
+            assert all(json.loads(rival(line)) == json.loads(call(line)) for line in requests[:3]), name
             ratio(
                 f"admit 100 among {made.holdings:,}, against {name}",
-                *medians((over_the_wire(world), requests), (rival, requests)),
+                *medians((call, requests), (rival, requests)),
                 target,
             )
         times = medians((over_the_wire(reference), requests[:13]), (by_hand.admit, requests[:13]))
@@ -134,7 +141,7 @@ def writes_against_one_insert(folder, made, world):
             (lambda line: plain.execute("INSERT INTO t VALUES (?)", (line,)), commits),
             *((answer, requests) for requests in (commits, enter, leave)),
         )
-    ratio("commit one holding, against one durable insert", commit, insert, 10)
+    ratio("commit one holding, against one durable insert", commit, insert, 6)
     ratio("one move into a room of ten, against one durable insert", entering, insert, 50)
 
 
@@ -178,7 +185,7 @@ def bulk_commit_against_its_triples(folder, made):
                 db.executemany("INSERT INTO triple VALUES (?, ?, ?, ?)", triples)
             pairs.append((committing, time.perf_counter() - started))
     times = (sorted(each[1:])[1] for each in zip(*pairs, strict=True))
-    ratio(f"commit 10,000 holdings among {made.holdings:,}, against inserting their triples", *times, 5)
+    ratio(f"commit 10,000 holdings among {made.holdings:,}, against inserting their triples", *times, 3)
     through.unlink()
     straight.unlink()
 
@@ -209,6 +216,8 @@ def closure_against_sqlite(folder, nodes):
 def validating_against_parsing(folder, records):
     import rdflib
 
+    os.environ["OMNIA_CACHE"] = "off"
+
     times = []
     for size in (records, 10 * records):
         source = folder / f"source{size}.ttl"
@@ -225,6 +234,8 @@ def validating_against_parsing(folder, records):
 
 
 def main(sizes):
+    # As the command line has it.
+    gc.set_threshold(COLLECT_AFTER)
     with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
         folder = Path(name)
         generated = [worlds.generate(folder / f"{size}.omnia", size) for size in sorted(sizes)]
@@ -249,4 +260,4 @@ def main(sizes):
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or [10_000, 100_000, 1_000_000])
+    main([int(size) for size in sys.argv[1:]] or [10_000, 50_000, 1_000_000])

@@ -2,7 +2,10 @@
 
 import json
 import statistics
+import subprocess
+import sys
 import time
+from contextlib import contextmanager
 
 from omnia.cli import call, output
 
@@ -16,6 +19,20 @@ def over_the_wire(world):
         return output.json_text(reply)
 
     return answer
+
+
+@contextmanager
+def omnia_call(path):
+    """The same through the command and its pipes."""
+    command = [sys.executable, "-m", "omnia", "call", path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+
+        def answer(line):
+            child.stdin.write(line + b"\n")
+            child.stdin.flush()
+            return child.stdout.readline()
+
+        yield answer
 
 
 def lines(requests):

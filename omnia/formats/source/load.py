@@ -12,6 +12,7 @@ from omnia.formats.source.report import Report
 from omnia.formats.source.rules import Rules
 from omnia.formats.source.steps import Steps, placed, request_of
 from omnia.formats.source.subjects import Document
+from omnia.formats.source.turtle import Memory
 from omnia.graph.vocabulary import TYPE, O, spelt
 from omnia.knowledge.core.catalog import ENTITY, RECORD, clashes
 from omnia.knowledge.core.session import Session
@@ -34,8 +35,8 @@ class Scripted(NamedTuple):
 
 
 class Source:
-    def __init__(self, path: Path, shown: str, report: Report) -> None:
-        contents = files.read(path, shown, report)
+    def __init__(self, path: Path, shown: str, report: Report, memory: Memory | None = None) -> None:
+        contents = files.read(path, shown, report, memory)
         if report.errors:
             # With a file unread, every name that it declares would be an error too.
             raise report.errors.pop()

@@ -178,6 +178,53 @@ class Parser(SinkParser):
         return cast(Term, raw)
 
 
+class _Read(NamedTuple):
+    """A statement's text, with the character after it, and what it gave under these prefixes."""
+
+    text: str
+    prefixes: dict[str, str]
+    base: object
+    last_item: int
+    statements: list[Statement]
+
+
+class Memory:
+    """The statements of the last two parses of a source, by the line and the column at which each starts."""
+
+    def __init__(self) -> None:
+        self.earlier: dict[tuple[int, int], _Read] = {}
+        self.now: dict[tuple[int, int], _Read] = {}
+
+    def begin(self) -> None:
+        self.earlier, self.now = self.now, {}
+
+
+class _Rereading(Parser):
+    """A statement that stands as it did, and where it did, is not parsed again."""
+
+    def __init__(self, text: str, report: Report, start: int, memory: Memory) -> None:
+        super().__init__(text, report, start)
+        self._earlier, self._now, self._prefixes = memory.earlier, memory.now, dict(self._bindings)
+
+    def directiveOrStatement(self, argstr: str, h: int) -> int:
+        above, statements = bisect.bisect_left(self._line_ends, h), self.sink.statements
+        place = self.line(h), h - (self._line_ends[above - 1] if above else 0)
+        if self._prefixes != self._bindings:
+            self._prefixes = dict(self._bindings)
+        read = self._earlier.get(place)
+        if read and (read.prefixes, read.base) == (self._prefixes, self._baseURI) and argstr.startswith(read.text, h):
+            statements += read.statements
+            self._now[place], self.last_item = read, h + read.last_item
+            return h + len(read.text) - 1
+        before, slips = len(statements), len(self.slips)
+        end = super().directiveOrStatement(argstr, h)
+        text = argstr[h : end + 1]
+        # A blank node's label means something only within one parse.
+        if end > 0 and statements[before:] and slips == len(self.slips) and text[-1].isspace() and "_:" not in text:
+            self._now[place] = _Read(text, self._prefixes, self._baseURI, self.last_item - h, statements[before:])
+        return end
+
+
 def prefixes_in(text: str) -> dict[str, str]:
     """The first declaration of each."""
     return dict(reversed(_PREFIX.findall(text)))
@@ -205,10 +252,10 @@ def typed_value(raw: Any, report: Report, line: int) -> Term:
     return value
 
 
-def parse(text: str, report: Report, start: int) -> list[Statement]:
+def parse(text: str, report: Report, start: int, memory: Memory | None = None) -> list[Statement]:
     """Turtle or N-Triples, whose lines are numbered from after `start`."""
     text = text.rstrip() + "\n"
-    parser = Parser(text, report, start)
+    parser = Parser(text, report, start) if memory is None else _Rereading(text, report, start, memory)
     _refuse_lookalikes(parser, text)
     try:
         parser.feed(text)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
-from typing import cast
+from typing import NamedTuple, cast
 
 from omnia.graph.vocabulary import LABEL, TYPE, O
 from omnia.knowledge import claims
@@ -31,6 +31,7 @@ _DENIALS = {
 _PAST = {"is": "was", "are": "were", "has": "had", "carries": "carried", "does": "did"}
 _PRESENT = re.compile(rf"(?<= )(?:{'|'.join(_PAST)})\b")
 NOTHING_TO_TELL = "Something happens."
+_MOST_REMEMBERED = 1000
 
 
 def mentioned_ids(text: str) -> Iterator[str]:
@@ -131,33 +132,63 @@ def _joined(passages: list[Passage]) -> Passage:
     return [part for n, passage in enumerate(p for p in passages if any(p)) for part in ([" "] * (n > 0) + passage)]
 
 
+class _Content(NamedTuple):
+    fields: dict[Name, Value]
+    # Each claim, with the sense to which an event gives it.
+    stated: list[tuple[Value | None, Claim]]
+
+
+class _Remembered(dict[int, _Content]):
+    """Records never change, and a long game reads the same ones turn after turn."""
+
+    stamp: object = None
+
+
+def _contents(session: Session, records: Collection[int]) -> dict[int, _Content]:
+    store = session.store
+    known: _Remembered = session.kept.setdefault(_Remembered, _Remembered())
+    # After a rollback or an undo, an id may be another record's.
+    stamp = store.rollbacks, store.version.branch, store.version.declared
+    if known.stamp != stamp or len(known) > _MOST_REMEMBERED:
+        known.clear()
+        known.stamp = stamp
+    if len(records) > _MOST_REMEMBERED:
+        return _read(session, records)
+    if fresh := [each for each in records if each not in known]:
+        known.update(_read(session, fresh))
+    return {record: known[record] for record in records}
+
+
+def _read(session: Session, records: Collection[int]) -> dict[int, _Content]:
+    store = session.store
+    fields = store.describe(records, TYPE, O.order, O.text)
+    made = [record for record, found in fields.items() if found[TYPE] != O.Holding or O.text not in found]
+    for record, name, value in store.about(made, (O.claim, O.from_, O.to, O.as_, O.to_as, LABEL, O.speech, O.actor)):
+        fields[record][name] = value
+    parts = list(store.about([record for record, found in fields.items() if found[TYPE] == O.Event], (O.part,)))
+    codes = store.terms.codes(part for _, _, part in parts)
+    described = store.describe(codes.values(), O.sense, O.claim, O.order)
+    stated: dict[int, list[tuple[Value | None, Value]]] = {
+        record: [(None, found[O.claim])] if O.claim in found else [] for record, found in fields.items()
+    }
+    for event, _, part in sorted(parts, key=lambda each: cast(int, described[codes[each[2]]][O.order])):
+        stated[event].append((described[codes[part]][O.sense], described[codes[part]][O.claim]))
+    nodes = store.terms.codes(node for each in stated.values() for _, node in each)
+    loaded = claims.load(store, nodes.values())
+    return {r: _Content(found, [(by, loaded[nodes[node]]) for by, node in stated[r]]) for r, found in fields.items()}
+
+
 class Contents:
     """What some records hold, read in a few queries. A holding with a text reads as that, so its claim is left."""
 
     def __init__(self, session: Session, records: Collection[int]) -> None:
-        store = session.store
         self._session = session
-        self.fields = store.describe(records, TYPE, O.order, O.text)
-        made = [record for record, fields in self.fields.items() if fields[TYPE] != O.Holding or O.text not in fields]
-        for record, name, value in store.about(
-            made, (O.claim, O.from_, O.to, O.as_, O.to_as, LABEL, O.speech, O.actor)
-        ):
-            self.fields[record][name] = value
-        parts = list(store.about([r for r, fields in self.fields.items() if fields[TYPE] == O.Event], (O.part,)))
-        codes = store.terms.codes(part for _, _, part in parts)
-        described = store.describe(codes.values(), O.sense, O.claim, O.order)
-        self._stated: dict[int, list[tuple[Value | None, Value]]] = {
-            record: [(None, self.fields[record][O.claim])] if O.claim in self.fields[record] else [] for record in made
-        }
-        for event, _, part in sorted(parts, key=lambda each: cast(int, described[codes[each[2]]][O.order])):
-            self._stated[event].append((described[codes[part]][O.sense], described[codes[part]][O.claim]))
-        nodes = store.terms.codes(node for stated in self._stated.values() for _, node in stated)
-        loaded = claims.load(store, nodes.values())
-        self._claims = {node: loaded[code] for node, code in nodes.items()}
+        self._contents = _contents(session, records)
+        self.fields: Mapping[int, Mapping[Name, Value]] = {r: each.fields for r, each in self._contents.items()}
 
     def claims(self, record: int, sense: Name | None = None) -> list[Claim]:
         """A record's claim, or those that an event gives to one sense, or to any."""
-        return list(dict.fromkeys(self._claims[node] for by, node in self._stated[record] if sense in (None, by)))
+        return list(dict.fromkeys(claim for by, claim in self._contents[record].stated if sense in (None, by)))
 
     def passage(self, record: int, parts: Collection[str]) -> Passage:
         """The record as read by one who has these parts of it (`reading`, in rules/read/admit.dl)."""

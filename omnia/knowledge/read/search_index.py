@@ -47,7 +47,9 @@ def tokens_of(reader: Reader, pieces: Collection[str], kind: str = WORD, starts:
     def listed(kind: str, keys: Collection[str], page: int) -> Iterator[list[int]]:
         return listed_under(reader, [tokens_for(reader.code, kind, keys).split()], page)
 
-    runs_together = any(listed(kind, [RUN_TOGETHER], 1))
+    if kind not in reader.runs_together:
+        reader.runs_together[kind] = any(listed(kind, [RUN_TOGETHER], 1))
+    runs_together = reader.runs_together[kind]
     names = {
         *pieces,
         *open_ended,

@@ -15,6 +15,7 @@ from omnia.errors import Location, OmniaError
 from omnia.formats import open_world
 from omnia.formats.source.load import Source
 from omnia.formats.source.report import Report
+from omnia.formats.source.turtle import Memory
 from omnia.lab import world_bytes
 from omnia.server.studio.disk import Disk
 from omnia.server.studio.grid import Grid
@@ -58,7 +59,7 @@ class Played(Seen):
 class Build(Seen):
     """One loading serves both the findings and the views. What has an error is left out of the world."""
 
-    def __init__(self, disk: Disk, texts: Mapping[str, str], limits: Limits) -> None:
+    def __init__(self, disk: Disk, texts: Mapping[str, str], limits: Limits, memory: Memory | None = None) -> None:
         self.texts = texts
         self._report = Report(collecting=True)
         self._world: World | None = None
@@ -66,7 +67,7 @@ class Build(Seen):
             disk.own(name)
         try:
             with laid_out(disk, texts) as path:
-                self._source = Source(path, "" if disk.is_folder else path.name, self._report)
+                self._source = Source(path, "" if disk.is_folder else path.name, self._report, memory)
                 self._world = World(open_world.opened(disk.shown, self._source, "sql", limits))
         except OmniaError as error:
             error.where = error.where or Location(next(iter(texts), disk.shown), 1)
@@ -94,6 +95,7 @@ class Builder:
     def __init__(self, disk: Disk, limits: Limits) -> None:
         self._disk, self._limits = disk, limits
         self._last: Build | None = None
+        self._memory = Memory()
         self._lock = threading.Lock()
 
     @contextmanager
@@ -102,7 +104,7 @@ class Builder:
             if self._last is None or self._last.texts != texts:
                 # It is not closed, as a query may still be reading its world.
                 self._last = None
-                self._last = Build(self._disk, texts, self._limits)
+                self._last = Build(self._disk, texts, self._limits, self._memory)
             yield self._last
 
     def close(self) -> None:
