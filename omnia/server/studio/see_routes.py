@@ -22,7 +22,7 @@ from omnia.server.studio.disk import Disk
 from omnia.server.studio.games import Games
 from omnia.server.studio.grid import PAGE, cast_of
 from omnia.server.studio.preview import Builder, Seen, laid_out
-from omnia.solve import solve
+from omnia.solve import solve as search
 from omnia.world import session_of
 
 _READS = ("why", "holdings", "query", "sparql", "perceivers")
@@ -151,7 +151,7 @@ class See:
 
     def solve(self, body: Solving) -> object:
         with self._start_of(body) as path:
-            return solve(path, player=body.player, ending=body.ending, without=body.without)
+            return search(path, player=body.player, ending=body.ending, without=body.without)
 
     @contextmanager
     def _start_of(self, body: About) -> Iterator[str]:
