@@ -209,11 +209,13 @@ class Compiler:
 
     def _test(self, select: _Select, atom: Atom) -> str:
         if self._is_unfolded(atom.relation):
+            # SQLite leaves correlated subqueries until last, so only as one does a call wait for the tests before it.
             if self._is_shared(atom):
                 inner, canonical, _ = self._canonical(select, atom)
-                # SQLite leaves correlated subqueries until last, so only as one does this wait for the tests before it.
                 return f"(SELECT {self._call(inner, (canonical,), (), None)})"
-            if atom.relation in self._program.rare or (select.depth >= _MOST_DEPTH and self._is_deep(atom.relation)):
+            if atom.relation in self._program.rare:
+                return f"(SELECT {self._call(select, (atom,), (), None)})"
+            if select.depth >= _MOST_DEPTH and self._is_deep(atom.relation):
                 return self._call(select, (atom,), (), None)
             branches = self._unfold(select.inner(), atom, frozenset())
         else:
