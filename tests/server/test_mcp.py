@@ -94,7 +94,10 @@ def test_the_guide_lets_a_client_play(omnia, tmp_path):
     target = StdioServerParameters(command=OMNIA[0], args=[*OMNIA[1:], *arguments])
     tools, (played,) = converse(target, ("play", {"prose": "go to the hall"}))
     assert tools.keys() == {"context", "search", "view", "play", "moves", "move", "notebook", "stop"}
-    assert played.keys() == {"ok", "tick", "view", "news", "can_act", "premise", "ending"}
+    assert played.keys() == {
+        *("ok", "tick", "view", "news", "can_act", "premise", "ending"),
+        *("goals", "played", "unanswered", "may_undo", "is_waiting"),
+    }
     assert played["view"]["place"] == "the hall"
     with Game.resume(arguments[1]) as game:
         assert next(game.transcript()).prose == "go to the hall"
