@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from omnia.graph import schema
+from omnia.graph import schema, scratch
 
 Row = Sequence[int]
 _RANK_SHIFT = 31
@@ -61,10 +61,7 @@ class Derived:
 
     def make_temporary(self, table: schema.Table) -> None:
         """An empty table that is no part of the file."""
-        for statement in table.definition:
-            for kind, temporary in (("TABLE", "TEMP TABLE"), ("INDEX", "INDEX")):
-                statement = statement.replace(f"CREATE {kind} ", f"CREATE {temporary} IF NOT EXISTS ")
-            self._connection.execute(statement)
+        scratch.make(self._connection, table.definition)
         self._connection.execute(f"DELETE FROM temp.{table.name}")
 
     def close_version(self, version: int) -> None:

@@ -16,6 +16,7 @@ from omnia.formats.source import jsonld, turtle
 from omnia.formats.source.report import Report
 from omnia.formats.source.subjects import LEVELS, Document
 from omnia.formats.source.turtle import Blank, Iri, Placed, Statement, Tagged
+from omnia.formats.text_files import RULES_SUFFIX
 from omnia.graph.vocabulary import LABEL, SUBCLASS_OF, TYPE, O
 from omnia.knowledge.requests.replies import Reply
 from omnia.server.studio import rule_rows
@@ -129,7 +130,7 @@ class Outline:
 
     @functools.cached_property
     def sheets(self) -> list[Sheet]:
-        found = [Sheet(name, text, None) for name, text in self.texts.items() if name.lower().endswith(".dl")]
+        found = [Sheet(name, text, None) for name, text in self.texts.items() if is_rules(name)]
         spots = self.entries["world"].spots(O.rules.text) if "world" in self.entries else ()
         strings = (each for each in spots if each.node.kind == "string")
         return found + [Sheet(each.file, unescaped(string_parts(each.node.text)[1]), each.node) for each in strings]
@@ -224,6 +225,10 @@ class Outline:
             hidden={name: count for name, count in hidden.items() if count},
             takes=takes[0] or None,
         )
+
+
+def is_rules(file: str) -> bool:
+    return file.lower().endswith(RULES_SUFFIX)
 
 
 @functools.lru_cache(maxsize=64)

@@ -13,7 +13,7 @@ from omnia.formats.source import turtle
 from omnia.graph.vocabulary import O, iri_for
 from omnia.knowledge.requests.replies import Reply
 from omnia.server.studio import rule_rows
-from omnia.server.studio.outline import Outline
+from omnia.server.studio.outline import Outline, is_rules
 from omnia.server.studio.turtle.spans import Block, Node, string_parts, unescaped
 from omnia.server.studio.turtle.values import quoted
 from omnia.values import name_of, nfc
@@ -61,12 +61,12 @@ def of_id(outline: Outline, id_: str, new: str) -> Iterator[Use]:
     for file, text in outline.texts.items():
         if file not in outline.layouts:
             yield from within(
-                file, 0, len(text), in_rules if _is_rules(file) else re.compile(rf"[:#/\"]({plain})(?!{_WORD})")
+                file, 0, len(text), in_rules if is_rules(file) else re.compile(rf"[:#/\"]({plain})(?!{_WORD})")
             )
     for file, block, match in _tokens(outline):
         if match["string"]:
-            is_rules = any(node.start == match.start() for node in _objects(block, _AS_RULES))
-            yield from within(file, *match.span(), in_rules if is_rules else mention)
+            has_rules = any(node.start == match.start() for node in _objects(block, _AS_RULES))
+            yield from within(file, *match.span(), in_rules if has_rules else mention)
         elif (iri := _iri(match, block)) is not None and outline.spelling.id(iri) == id_:
             yield Use(file, *match.span(), outline.spelling.name(new, block.scope))
 
@@ -75,7 +75,7 @@ def naming(outline: Outline, id_: str) -> list[Place]:
     """The lines that would be left naming it, if it were removed."""
     own = [(file, block.start, block.end) for file, block in outline.entries[id_].blocks]
     for file, text in outline.texts.items():
-        own += ((file, *each.span()) for each in (rule_rows.comments(text) if _is_rules(file) else ()))
+        own += ((file, *each.span()) for each in (rule_rows.comments(text) if is_rules(file) else ()))
     found = of_id(outline, id_, id_)
     return _places(outline, (use for use in found if not any(use.file == f and a <= use.start < b for f, a, b in own)))
 
@@ -124,7 +124,7 @@ def of_words(outline: Outline, old: str, new: str) -> Iterator[Use]:
     sought = re.compile(rf"(?<![\w:])(?:{re.escape(spelt) if old in new else '(?!)'}|({re.escape(old)}))(?!\w)")
     strings = [(file, *match.span()) for file, _, match in _tokens(outline) if match["string"]]
     for file, text in outline.texts.items():
-        strings += ((file, *each.span()) for each in _RULE_STRING.finditer(text if _is_rules(file) else "") if each[1])
+        strings += ((file, *each.span()) for each in _RULE_STRING.finditer(text if is_rules(file) else "") if each[1])
     for file, start, end in strings if old.strip() else ():
         put = spelt.replace("'", "\\'") if outline.texts[file][start] == "'" else spelt
         yield from (
@@ -136,15 +136,11 @@ def replaced(outline: Outline, uses: Iterable[Use]) -> dict[str, str]:
     """The files that changed."""
     texts: dict[str, str] = {}
     for file, start, end, put in sorted(uses, reverse=True):
-        if file not in outline.layouts and not _is_rules(file):
+        if file not in outline.layouts and not is_rules(file):
             raise OmniaError("invalid", f"{file} has it too, and forms edit only Turtle and rules. Edit it as text.")
         text = texts.get(file, outline.texts[file])
         texts[file] = text[:start] + put + text[end:]
     return texts
-
-
-def _is_rules(file: str) -> bool:
-    return file.lower().endswith(".dl")
 
 
 def _tokens(outline: Outline) -> Iterator[tuple[str, Block, re.Match[str]]]:
