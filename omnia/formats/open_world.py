@@ -57,14 +57,14 @@ def named(path: StrPath, engine: EngineName, limits: Limits, *, skip_errors: boo
     key = kept.key_of_files(found, shown, engine, limits) if is_source(found) and not skip_errors else None
     if key is not None:
         store = Store(files.in_memory(), os.fspath(path))
-        if kept.restore(key, store)[0]:
+        if kept.restore(key, store) is not None:
             return Session(store, engine, limits)
         store.close()
     source = source_at(path, Report(collecting=skip_errors))
     session = opened(path, source, engine, limits)
     # It may have been saved anew while it was read.
     if key is not None and source and source.is_clean and key == kept.key_of_files(found, shown, engine, limits):
-        kept.keep(key, session.store)
+        kept.keep(key, session.store, {})
     return session
 
 

@@ -45,19 +45,21 @@ def key_of_files(path: Path, shown: str, engine: str, limits: Limits) -> str | N
     return cache.digest("source", builder, bundled.ONTOLOGY.read_bytes(), shown, *contents)
 
 
-def keep(key: str, store: Store, beside: object = None) -> None:
+def keep(key: str, store: Store, transitions: dict[Name, int]) -> None:
+    """Each transition comes with the place of its write."""
     with store.exclusively() as connection:
         if images.size(connection) < cache.LARGEST_ENTRY:
-            cache.write(key, (images.of(connection), beside))
+            cache.write(key, (images.of(connection), transitions))
 
 
-def restore(key: str, store: Store) -> tuple[bool, object]:
-    """Whether the store now holds what was kept, and what was kept beside it."""
+def restore(key: str, store: Store) -> dict[Name, int] | None:
+    """Put what was kept in the store, and give its transitions. None if nothing was."""
     if (found := cache.read(key)) is None:
-        return False, None
-    with closing(images.in_memory(found[0])) as original:
+        return None
+    image, transitions = found
+    with closing(images.in_memory(image)) as original:
         store.replace_with(original)
-    return True, found[1]
+    return dict(transitions)
 
 
 class Checkpoints:
@@ -80,9 +82,8 @@ class Checkpoints:
     def resume(self, transitions: dict[Name, "Step"]) -> int:
         """Go to the furthest that is kept, and give how many of the writes it has."""
         for count in range(len(self._keys) - 1, 0, -1):
-            is_restored, marked = restore(self._keys[count], self._store)
-            if is_restored and isinstance(marked, dict):
-                transitions |= {name: self._writes[n][0] for name, n in marked.items()}
+            if (places := restore(self._keys[count], self._store)) is not None:
+                transitions |= {name: self._writes[n][0] for name, n in places.items()}
                 self._since = time.process_time()
                 return count
         return 0

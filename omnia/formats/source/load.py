@@ -50,8 +50,7 @@ class Source:
         self.steps = in_order(plain, report)
         # What the writes of the last build said of the scenes that were refused.
         self.notes: list[str] = []
-        # Whether every write of the last build was taken whole.
-        self.is_clean = True
+        self._was_refused = False
         self.where = report.locate(self._steps.world.subject.line)
         # Transitions have no ids in a world, so each node is noted with its step.
         self.transitions: dict[Name, Step] = {}
@@ -68,15 +67,20 @@ class Source:
     ) -> None:
         """`resuming` starts from a build in the cache, and so is only for a store that has nothing else in it."""
         declared = self._write(session, self._steps.foundation, self._steps.foundation.in_order())
-        self._go_on(session, -1, until, progress, declared if resuming and self.is_clean and cache.folder() else None)
+        self.go_on(session, -1, until, progress, declared if resuming and self.is_clean and cache.folder() else None)
 
-    def go_on(self, session: Session, after: int, until: int | None = None) -> None:
-        """Write the steps that come after a tick. Those of -1 are declarations."""
-        self._go_on(session, after, until, None, None)
-
-    def _go_on(
-        self, session: Session, after: int, until: int | None, progress: Progress | None, start: writes.Step | None
+    def go_on(
+        self,
+        session: Session,
+        after: int,
+        until: int | None = None,
+        progress: Progress | None = None,
+        start: writes.Step | None = None,
     ) -> None:
+        """Write the steps that come after a tick. Those of -1 are declarations.
+
+        Given `start`, the one write that the world has so far, it carries on from a build in the cache.
+        """
         steps = [step for step in self.steps if after < step.tick or after < 0]
         steps = [step for step in steps if until is None or step.tick <= until]
         done, total = 0, sum(len(step.parts) for step in steps)
@@ -111,6 +115,11 @@ class Source:
             self._write_remarks(session, declarations.Declare(annotations=said, expectations=expectations))
 
     @property
+    def is_clean(self) -> bool:
+        """Whether every write was taken whole, and every scene that it set off."""
+        return not (self._was_refused or self.notes)
+
+    @property
     def ids(self) -> set[str]:
         return {fields.id for fields in self._steps.fields}
 
@@ -137,16 +146,10 @@ class Source:
             if not plot.heeds_time(session) or (tick <= version.last_tick and not is_first):
                 return
         try:
-            self._tried(session, writes.Advance(tick=tick))
+            self.notes += transaction.write(session, writes.Advance(tick=tick)).notes
         except OmniaError as error:
+            self._was_refused = True
             self.report.add(placed(error, Part("", None, line, None), self._document))
-
-    def _tried(self, session: Session, request: writes.Step) -> Written:
-        was_clean, self.is_clean = self.is_clean, False
-        written = transaction.write(session, request)
-        self.notes += written.notes
-        self.is_clean = was_clean and not written.notes
-        return written
 
     def _mentions_missing(self, session: Session, part: Part) -> bool:
         try:
@@ -179,12 +182,13 @@ class Source:
         while parts or is_foundation:
             try:
                 request = self._declare(parts, rules, is_foundation) if step.tick < 0 else request_of(step, parts)
-                written = self._tried(session, request)
+                written = transaction.write(session, request)
+                self.notes += written.notes
                 if isinstance(request, writes.Transition):
                     self.transitions[_own_transition(session, written)] = step
                 return request
             except OmniaError as error:
-                self.is_clean = False
+                self._was_refused = True
                 if error.where is not None and rules.text:
                     rules.refuse(error, error.where)
                     continue
@@ -239,7 +243,7 @@ class Source:
                 self.report.error(second.line, f"{problem}. Drop one, or give it a later tick.", "clashing-facts"),
                 second.id,
             )
-        self.is_clean &= not found
+        self._was_refused |= bool(found)
         dropped = {facts[later].id for _, later in found}
         return [part for part in parts if part.id not in dropped]
 

@@ -128,7 +128,7 @@ def program() -> Program:
     def make() -> Program:
         made = assemble(_read(*CORE), declared(*CORE))
         # It is kept with its digest, which is slow to take.
-        assert made.digest
+        _ = made.digest
         return made
 
     return cache.kept(make, "program", files(*CORE))
