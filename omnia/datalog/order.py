@@ -1,6 +1,6 @@
 """Choose the order in which a body is solved. Both engines go left to right, passing bindings on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from omnia import deadline
 from omnia.datalog.syntax import Aggregate, Atom, Body, Calculate, Compare, Const, Literal, Var, variables, variables_in
@@ -14,8 +14,8 @@ class UnboundError(Exception):
         self.unbound = unbound
 
 
-def bound_positions(atom: Atom, bound: frozenset[Var]) -> frozenset[int]:
-    return frozenset(n for n, arg in enumerate(atom.args) if isinstance(arg, Const) or arg in bound)
+def bound_positions(atom: Atom, bound: Container[Var]) -> frozenset[int]:
+    return frozenset([n for n, arg in enumerate(atom.args) if isinstance(arg, Const) or arg in bound])
 
 
 def order(body: Body, bound: frozenset[Var], seekable: Seekable) -> Body:
@@ -24,8 +24,12 @@ def order(body: Body, bound: frozenset[Var], seekable: Seekable) -> Body:
     ordered: list[Literal] = []
     while waiting:
         deadline.check()
-        ranks = [(_rank(literal, bound, seekable), n) for n, literal in enumerate(waiting)]
-        rank, chosen = min(ranks)
+        rank, chosen = _NOT_YET, 0
+        for n, literal in enumerate(waiting):
+            if (its := _rank(literal, bound, seekable)) < rank:
+                rank, chosen = its, n
+            if rank == _AT_ONCE:
+                break
         if rank == _NOT_YET:
             raise UnboundError(frozenset().union(*(_needs(literal) for literal in waiting)) - bound)
         ordered.append(waiting.pop(chosen))

@@ -129,7 +129,7 @@ class Program:
             while fresh := {rule.head.relation for rule in rules if _can_hold(rule.body, filled, true)} - filled:
                 filled |= fresh
             rules = [rule for rule in rules if _can_hold(rule.body, filled, true)]
-            kept += (replace(rule, body=_undecided(rule.body, filled, true)) for rule in rules)
+            kept += (rule.without(_sure_to_hold(rule.body, filled, true)) for rule in rules)
         needed = {relation for group in analysis.components(analysis.dependencies(kept), wanted) for relation in group}
         sources = {name: source for name, source in self.sources.items() if name in filled & needed}
         rules = [rule for rule in kept if rule.head.relation in needed]
@@ -219,11 +219,11 @@ def _can_hold(body: Body, filled: set[str], true: set[str]) -> bool:
     return True
 
 
-def _undecided(body: Body, filled: set[str], true: set[str]) -> Body:
-    """A body that can hold, less the conditions that are sure to."""
+def _sure_to_hold(body: Body, filled: set[str], true: set[str]) -> tuple[int, ...]:
+    """The positions of such conditions, in a body that can hold."""
     return tuple(
-        literal
-        for literal in body
-        if not (isinstance(literal, Not) and literal.atom.relation not in filled)
-        and not (isinstance(literal, Atom) and literal.relation in true)
+        n
+        for n, literal in enumerate(body)
+        if (isinstance(literal, Not) and literal.atom.relation not in filled)
+        or (isinstance(literal, Atom) and literal.relation in true)
     )

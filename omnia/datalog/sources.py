@@ -102,5 +102,9 @@ class Database(Protocol):
     def terms(self) -> Codec: ...
 
     @property
+    def every_row_counts(self) -> bool:
+        """Whether each stored relation's condition is sure to hold of all its rows."""
+
+    @property
     def rollbacks(self) -> int:
         """Grows whenever temporary tables may have been rolled back out of existence."""

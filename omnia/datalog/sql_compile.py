@@ -5,11 +5,13 @@ correlated EXISTS where they only test, and into one SELECT for each of their ru
 past SQLite's limits becomes a *call*: a query of its own, reached through a Python function.
 """
 
+import functools
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from omnia import cache
 from omnia.datalog.order import bound_positions
 from omnia.datalog.program import Program
 from omnia.datalog.sources import Computed, Given, Setting, Stored
@@ -28,7 +30,6 @@ from omnia.datalog.syntax import (
     atoms,
     body_variables,
     in_order,
-    variables,
     variables_in,
 )
 from omnia.values import Value
@@ -45,6 +46,8 @@ _MOST_UNFOLDED = 150
 
 # A body in the order of solving, and for each literal the variables of those after it.
 _Planned = tuple[Body, list[frozenset[Var]]]
+# A relation and the SQL of each argument, or None for one that is free.
+_Proof = tuple[str | None, ...]
 
 
 class Expression(NamedTuple):
@@ -52,17 +55,6 @@ class Expression(NamedTuple):
     # Known to be a natural number, so that SQL's own order is the right one and an index can serve it.
     natural: bool = False
     is_constant: bool = False
-
-
-class Scratch(NamedTuple):
-    """The temporary table of a tabled or given relation."""
-
-    name: str
-    arity: int
-
-    @property
-    def columns(self) -> list[str]:
-        return [f"c{n}" for n in range(max(self.arity, 1))]
 
 
 class Call(NamedTuple):
@@ -74,13 +66,33 @@ class Call(NamedTuple):
     outputs: tuple[Var, ...]
     function: str | None
 
+    @property
+    def is_test(self) -> bool:
+        return not self.outputs and self.function is None
+
+
+class Query(NamedTuple):
+    """SQL with a field in braces for each constant and temporary table. Stored rows' conditions are in backticks."""
+
+    template: str
+    constants: tuple[Value, ...]
+    # The tabled and given relations that it reads.
+    tabled: tuple[str, ...]
+    calls: dict[int, Call]
+    # Each is such a relation, and some of its positions.
+    indexes: frozenset[tuple[str, tuple[int, ...]]]
+
+    def filled(self, codes: Sequence[int], tables: Sequence[str], *, every_row_counts: bool) -> str:
+        pieces = self.template.split("`")
+        return ("1".join(pieces[::2]) if every_row_counts else "".join(pieces)).format(*codes, tables=tables)
+
 
 class _Select(NamedTuple):
     bindings: dict[Var, Expression]
     tables: tuple[str, ...] = ()
     conditions: tuple[str, ...] = ()
     # Atoms that hold here, so that a rule which repeats its caller's guard costs nothing.
-    proven: frozenset[tuple[str, tuple[str | None, ...]]] = frozenset()
+    proven: frozenset[_Proof] = frozenset()
     depth: int = 0
 
     def where(self, condition: str) -> "_Select":
@@ -91,6 +103,10 @@ class _Select(NamedTuple):
 
     def binding(self, bindings: dict[Var, Expression]) -> "_Select":
         return _Select(bindings, self.tables, self.conditions, self.proven, self.depth)
+
+    def proving(self, proof: _Proof | None) -> "_Select":
+        proven = self.proven | {proof} if proof else self.proven
+        return _Select(self.bindings, self.tables, self.conditions, proven, self.depth)
 
     def inner(self) -> "_Select":
         return _Select(self.bindings, proven=self.proven, depth=self.depth + 1)
@@ -104,40 +120,71 @@ class _Select(NamedTuple):
         return f"EXISTS({self.sql('1')})" if self.tables else " AND ".join(self.conditions) or "1"
 
 
+@functools.cache
+def scratch_columns(arity: int) -> tuple[str, ...]:
+    return tuple(f"c{n}" for n in range(max(arity, 1)))
+
+
+@functools.lru_cache(maxsize=1024)
+def _columns(alias: str, names: tuple[str, ...], naturals: frozenset[int] | tuple[int, ...]) -> Sequence[Expression]:
+    return [Expression(f"{alias}.{name}", n in naturals) for n, name in enumerate(names)]
+
+
 class Compiler:
-    """Compiles the bodies of one program. Constants, calls and scratch indexes are noted for the engine to supply."""
+    """Compiles the bodies of one program, one at a time."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._aliases = itertools.count()
         self._weights: dict[str, int] = {}
+        self._digests: dict[str, str] = {}
         self._plans: dict[tuple[int, frozenset[Var]], tuple[Body, _Planned]] = {}
-        self.constants: dict[Value, str] = {}
-        self.calls: list[Call] = []
-        self.numbers: dict[Call, int] = {}
-        self.indexes: list[tuple[Scratch, tuple[int, ...]]] = []
-        arities = {name: source.arity for name, source in sorted(program.sources.items()) if isinstance(source, Given)}
-        arities |= {name: program.arity(name) for name in sorted(program.tabled)}
-        # Named by shape alone, so that a connection keeps a small pool of tables whatever it is asked.
-        counts: dict[int, itertools.count[int]] = {arity: itertools.count() for arity in arities.values()}
-        self.scratch = {name: Scratch(f"scratch_{n}_{next(counts[n])}", n) for name, n in arities.items()}
+        # A call's number is taken from its digest, so it is the same in every program and run.
+        self.calls: dict[int, Call] = {}
+        self._numbers: dict[Call, int] = {}
+        self._begin()
 
-    def rule(self, rule: Rule, delta: int | None) -> str:
+    def _begin(self) -> None:
+        self._aliases = itertools.count()
+        self._constants: dict[Value, Expression] = {}
+        self._called: set[int] = set()
+        self._tabled: dict[str, int] = {}
+        self._indexes: set[tuple[str, tuple[int, ...]]] = set()
+
+    def digest_of(self, relation: str) -> str:
+        """Of all that goes into its SQL. That ends at a table, so programs that fill one differently share the rest."""
+        if relation not in self._digests:
+            program = self._program
+            rules = program.rules[relation] if self._is_unfolded(relation) else ()
+            width = program.arity(relation) if relation in program.tabled else None
+            kind = relation, relation in program.rare, program.sources.get(relation), width
+            self._digests[relation] = cache.digest((kind, [self.digest_of_rule(rule) for rule in rules]))
+        return self._digests[relation]
+
+    def digest_of_rule(self, rule: Rule) -> str:
+        return rule.digest + self._digests_in(rule.body)
+
+    def _digests_in(self, body: Body) -> str:
+        return "".join([self.digest_of(atom.relation) for atom, _ in atoms(body)])
+
+    def rule(self, rule: Rule, delta: int | None) -> Query:
         """The rows that a rule derives; with a `delta`, from that literal's rows in (:delta_start, :delta_end]."""
+        self._begin()
         start, body = _Select({}), rule.body
         if delta is not None and isinstance(first := body[delta], Atom):
-            table = self.scratch[first.relation]
-            start = self._match(start.join(f"{table.name} d NOT INDEXED"), first.args, self._columns("d", first))[0]
+            start = start.join(f"{self._table(first.relation)} d NOT INDEXED")
+            start = self._match(start, first.args, self._columns("d", first))[0]
             start = start.where("d.rowid > :delta_start AND d.rowid <= :delta_end")
             body = body[:delta] + body[delta + 1 :]
         return self._union(self._body(start, body, variables_in(rule.head.args)), rule.head.args)
 
-    def relation(self, relation: str) -> str:
+    def relation(self, relation: str) -> Query:
+        self._begin()
         columns = tuple(Var(f"C{n}") for n in range(self._program.arity(relation)))
         return self._union(self._body(_Select({}), (Atom(relation, columns),), frozenset(columns)), columns)
 
-    def call(self, call: Call) -> str:
+    def call(self, call: Call) -> Query:
         """A call's query, whose inputs are :in0, :in1 and so on."""
+        self._begin()
         start = _Select({var: Expression(f":in{n}", var in call.naturals) for n, var in enumerate(call.inputs)})
         if len(call.body) == 1 and isinstance(atom := call.body[0], Atom) and self._is_unfolded(atom.relation):
             # One level must be unfolded whatever it costs, or this would be a call to itself.
@@ -150,12 +197,15 @@ class Compiler:
         is_one = len(call.body) == 1 and isinstance(atom, Atom) and self._is_unfolded(atom.relation)
         return is_one and isinstance(atom, Atom) and (atom.relation in self._program.rare or self._is_shared(atom))
 
-    def _union(self, selects: Sequence[_Select], outputs: Sequence[Term]) -> str:
+    def _union(self, selects: Sequence[_Select], outputs: Sequence[Term]) -> Query:
         def columns(select: _Select) -> str:
             return ", ".join(self._term(select, term).sql for term in outputs) or "0"
 
         nothing = f"SELECT {', '.join('0' * max(len(outputs), 1))} WHERE 0"
-        return " UNION ALL ".join(select.sql(columns(select)) for select in selects) or nothing
+        sql = " UNION ALL ".join(select.sql(columns(select)) for select in selects) or nothing
+        # Some were made for branches that were then dropped.
+        calls = {number: self.calls[number] for number in sorted(self._called) if str(number) in sql}
+        return Query(sql, tuple(self._constants), tuple(self._tabled), calls, frozenset(self._indexes))
 
     def _body(self, start: _Select, body: Body, wanted: frozenset[Var]) -> list[_Select]:
         ordered, later = self._planned(body, frozenset(start.bindings))
@@ -192,20 +242,21 @@ class Compiler:
                 return self._once(select, literal.result, self._aggregate(select, literal))
 
     def _atom(self, select: _Select, atom: Atom, needed: frozenset[Var]) -> list[_Select]:
-        if (variables(atom) - select.bindings.keys()) & needed or self._is_setting(atom):
+        if not needed.isdisjoint(atom.variables.difference(select.bindings)) or self._is_setting(atom):
             found = self._generate(select, atom, needed)
         elif self._proof(select, atom) in select.proven:
             return [select]
         else:
             found = [select.where(f"({self._test(select, atom)})")]
-        proofs = [self._proof(each, atom) for each in found]
-        return [each._replace(proven=each.proven | {p}) if p else each for each, p in zip(found, proofs, strict=True)]
+        return [each.proving(self._proof(each, atom)) for each in found]
 
-    def _proof(self, select: _Select, atom: Atom) -> tuple[str, tuple[str | None, ...]] | None:
-        free = [arg for arg in atom.args if isinstance(arg, Var) and arg not in select.bindings]
-        if len(free) > len(set(free)):
-            return None
-        return atom.relation, tuple(None if arg in free else self._term(select, arg).sql for arg in atom.args)
+    def _proof(self, select: _Select, atom: Atom) -> _Proof | None:
+        bindings, proof, free = select.bindings, list[str | None]((atom.relation,)), 0
+        for arg in atom.args:
+            value = bindings.get(arg) if isinstance(arg, Var) else self._constant(arg.value)
+            proof.append(value.sql if value else None)
+            free += value is None
+        return None if free > 1 and free > len(atom.variables.difference(bindings)) else tuple(proof)
 
     def _test(self, select: _Select, atom: Atom) -> str:
         if self._is_unfolded(atom.relation):
@@ -228,20 +279,19 @@ class Compiler:
             return self._match(select, atom.args, [Expression(f":{relation}", natural=True)])
         if self._program.is_empty(relation):
             return []
-        alias, bound = f"t{next(self._aliases)}", bound_positions(atom, frozenset(select.bindings))
+        alias, bound = f"t{next(self._aliases)}", bound_positions(atom, select.bindings)
         if isinstance(source, Computed):
             return self._computed(select, atom, alias)
         if isinstance(source, Stored):
             joined = select.join(f"{source.table} {alias} INDEXED BY {source.best_index(bound)[0].name}")
             found = self._match(joined, atom.args, self._columns(alias, atom))
-            return [each.where(source.condition.format(row=alias)) for each in found] if source.condition else found
-        if relation in self.scratch:
-            scanned_once = not select.tables and not select.depth and not variables(atom) & select.bindings.keys()
+            counts = f"`{source.condition.format(row=alias)}`"
+            return [each.where(counts) for each in found] if source.condition else found
+        if isinstance(source, Given) or relation in self._program.tabled:
+            scanned_once = not select.tables and not select.depth and atom.variables.isdisjoint(select.bindings)
             if bound != frozenset(range(len(bound))) and not scanned_once:
-                self.indexes.append((self.scratch[relation], tuple(sorted(bound))))
-            return self._match(
-                select.join(f"{self.scratch[relation].name} {alias}"), atom.args, self._columns(alias, atom)
-            )
+                self._indexes.add((relation, tuple(sorted(bound))))
+            return self._match(select.join(f"{self._table(relation)} {alias}"), atom.args, self._columns(alias, atom))
         rules = self._program.rules[relation]
         if 2 < len(rules) <= _MOST_INLINE_FACTS and not any(rule.body for rule in rules):
             return self._facts(select, atom, rules, alias)
@@ -266,7 +316,7 @@ class Compiler:
 
     def _canonical(self, select: _Select, atom: Atom) -> tuple[_Select, Atom, list[int]]:
         """The atom with a variable named for each position, so that all its uses share a call; and which are free."""
-        bound = bound_positions(atom, frozenset(select.bindings))
+        bound = bound_positions(atom, select.bindings)
         names = [Var(f"A{atom.args.index(arg) if n not in bound else n:02}") for n, arg in enumerate(atom.args)]
         values = {names[n]: Expression(self._term(select, atom.args[n]).sql) for n in bound}
         free = [n for n, arg in enumerate(atom.args) if n not in bound and atom.args.index(arg) == n]
@@ -298,9 +348,12 @@ class Compiler:
         return self._match(select.join(f"(VALUES {values}) {alias}"), atom.args, columns)
 
     def _unfold(self, select: _Select, atom: Atom, needed: frozenset[Var]) -> list[_Select]:
-        bound = sorted(bound_positions(atom, frozenset(select.bindings)))
+        bound = sorted(bound_positions(atom, select.bindings))
+        repeats = len(atom.args) - len(bound) > len(atom.variables.difference(select.bindings))
         outputs = [
-            n for n, arg in enumerate(atom.args) if n not in bound and (arg in needed or atom.args.count(arg) > 1)
+            n
+            for n, arg in enumerate(atom.args)
+            if n not in bound and (arg in needed or (repeats and atom.args.count(arg) > 1))
         ]
         inputs = [self._term(select, atom.args[n]) for n in bound]
         found = []
@@ -314,15 +367,14 @@ class Compiler:
 
     def _match(self, select: _Select, terms: Iterable[Term], values: Iterable[Expression]) -> list[_Select]:
         """Bind each free term to its value and compare each other one. No select is left if two constants differ."""
-        select = select.binding(dict(select.bindings))
+        bindings, conditions = select.bindings.copy(), select.conditions
         for term, value in zip(terms, values, strict=False):
-            if isinstance(term, Var) and term not in select.bindings:
-                select.bindings[term] = value
-            elif (known := self._term(select, term)).sql != value.sql:
+            known = bindings.setdefault(term, value) if isinstance(term, Var) else self._constant(term.value)
+            if known.sql != value.sql:
                 if known.is_constant and value.is_constant:
                     return []
-                select = select.where(f"{value.sql} = {known.sql}")
-        return [select]
+                conditions += (f"{value.sql} = {known.sql}",)
+        return [_Select(bindings, select.tables, conditions, select.proven, select.depth)]
 
     def _compare(self, select: _Select, literal: Compare) -> list[_Select]:
         if literal.operator == "=":
@@ -400,22 +452,31 @@ class Compiler:
     def _call(self, select: _Select, body: Body, outputs: tuple[Var, ...], function: str | None) -> str:
         inputs = in_order(body_variables(body) & select.bindings.keys())
         call = Call(body, inputs, frozenset(var for var in inputs if select.bindings[var].natural), outputs, function)
-        if (number := self.numbers.setdefault(call, len(self.calls))) == len(self.calls):
-            self.calls.append(call)
+        if (number := self._numbers.get(call)) is None:
+            said = call._replace(naturals=frozenset()), in_order(call.naturals), self._digests_in(body)
+            number = self._numbers[call] = int(cache.digest(said)[:15], 16)
+            self.calls[number] = call
+        self._called.add(number)
         return f"omnia_call({', '.join([str(number), *(select.bindings[var].sql for var in inputs)])})"
 
     def _term(self, select: _Select, term: Term) -> Expression:
-        if isinstance(term, Var):
-            return select.bindings[term]
-        if isinstance(term.value, int) and term.value >= 0:
-            return Expression(str(term.value), natural=True, is_constant=True)
-        return Expression(":" + self.constants.setdefault(term.value, f"k{len(self.constants)}"), is_constant=True)
+        return select.bindings[term] if isinstance(term, Var) else self._constant(term.value)
 
-    def _columns(self, alias: str, atom: Atom) -> list[Expression]:
+    def _constant(self, value: Value) -> Expression:
+        if isinstance(value, int) and value >= 0:
+            return Expression(str(value), natural=True, is_constant=True)
+        if (known := self._constants.get(value)) is None:
+            known = self._constants[value] = Expression(f"{{{len(self._constants)}}}", is_constant=True)
+        return known
+
+    def _table(self, relation: str) -> str:
+        return f"{{tables[{self._tabled.setdefault(relation, len(self._tabled))}]}}"
+
+    def _columns(self, alias: str, atom: Atom) -> Sequence[Expression]:
         source = self._program.sources.get(atom.relation)
-        names = source.columns if isinstance(source, Stored) else self.scratch[atom.relation].columns
+        names = source.columns if isinstance(source, Stored) else scratch_columns(len(atom.args))
         naturals = source.naturals if isinstance(source, Stored | Given) else atom.numbers
-        return [Expression(f"{alias}.{name}", n in naturals) for n, name in enumerate(names)]
+        return _columns(alias, names, naturals)
 
     def _is_setting(self, atom: Atom) -> bool:
         return isinstance(self._program.sources.get(atom.relation), Setting)

@@ -13,8 +13,8 @@ from omnia.datalog import arithmetic
 from omnia.datalog.engine import Delta, Engine, Meter, Run
 from omnia.datalog.program import Program
 from omnia.datalog.sources import Compute, Database, Row, Settings
-from omnia.datalog.sql_compile import Scratch
-from omnia.datalog.sql_plan import Plan, Statement
+from omnia.datalog.sql_compile import Call, scratch_columns
+from omnia.datalog.sql_plan import Form, Plan, Scratch, Statement
 from omnia.datalog.syntax import Rule
 
 # Work is counted in instructions of SQLite's virtual machine. A trip into Python takes as long as this many.
@@ -30,8 +30,10 @@ class SqlEngine(Engine):
         self._failure: BaseException | None = None
         self._created: set[object] = set()
         self._rollbacks = database.rollbacks
-        # What each statement is given besides the settings, once its constants have codes that last.
-        self._ready: WeakKeyDictionary[Plan, dict[int, dict[str, int]]] = WeakKeyDictionary()
+        # They are made before the next statement, since none can be while one runs.
+        self._wanted_indexes: set[tuple[Scratch, tuple[int, ...]]] = set()
+        # The text of each statement whose tables and indexes are made, and whose constants have codes that last.
+        self._ready: WeakKeyDictionary[Plan, dict[object, dict[object, str]]] = WeakKeyDictionary()
         for method in (_Run.call, _Run.compare, _Run.calculate, _Run.computed):
             database.connection.create_function(f"omnia_{method.__name__}", -1, self._callback(method))
 
@@ -56,9 +58,10 @@ class SqlEngine(Engine):
             self._rollbacks = self.database.rollbacks
             self._created.clear()
             self._ready.clear()
+            self._wanted_indexes.clear()
         self._run = run = _Run(self, program, settings, meter)
         self._failure = None
-        if meter.limits or deadline.is_set():
+        if is_watched := bool(meter.limits) or deadline.is_set():
             connection.set_progress_handler(self._callback(_Run.progress), _STEPS_BETWEEN_CHECKS)
         try:
             yield run
@@ -70,33 +73,35 @@ class SqlEngine(Engine):
                 raise KeyboardInterrupt from None
             raise
         finally:
-            connection.set_progress_handler(None, 0)
+            if is_watched:
+                connection.set_progress_handler(None, 0)
             self._run = None
         # After a failure the caller rolls back, which empties the tables too.
         run.clear()
-        program.derive(Plan).keep()
+        run._plan.keep()
 
 
 class _Run(Run):
     def __init__(self, engine: SqlEngine, program: Program, settings: Settings, meter: Meter) -> None:
         super().__init__(engine, program, settings, meter)
         self._plan = program.derive(Plan)
-        self._scratch = self._plan.compiler.scratch
-        self._created = engine._created
+        self._scratch = self._plan.scratch
+        self._created, self._wanted_indexes = engine._created, engine._wanted_indexes
         self._filled: set[Scratch] = set()
         self._answers: dict[Row, int | str | None] = {}
-        self._calls: dict[int, tuple[str, dict[str, int]]] = {}
+        self._calls: dict[int, tuple[Call, str, list[str]]] = {}
         self._limit = f" LIMIT {min(meter.limits.rows + 1, 2**62)}" if meter.limits else ""
         if (ready := engine._ready.get(self._plan)) is None:
             self._create_tables()
             ready = engine._ready[self._plan] = {}
-        self._ready = ready
+        self._every_row_counts = engine.database.every_row_counts
+        self._ready = ready.setdefault((self._limit, self._every_row_counts), {})
 
     def _create_tables(self) -> None:
         for table in deadline.watched(self._scratch.values()):
             if table not in self._created:
-                columns = ", ".join(table.columns)
-                typed = ", ".join(f"{column} INTEGER" for column in table.columns)
+                columns = ", ".join(scratch_columns(table.arity))
+                typed = ", ".join(f"{column} INTEGER" for column in scratch_columns(table.arity))
                 self.connection.execute(f"CREATE TEMP TABLE IF NOT EXISTS {table.name}({typed}, UNIQUE({columns}))")
                 self._created.add(table)
 
@@ -109,20 +114,20 @@ class _Run(Run):
         return self.connection.executemany(sql, rows).rowcount
 
     def apply(self, rule: Rule, delta: Delta | None) -> int:
-        position = delta and delta.position
-        statement = self._plan.rule(rule, position)
-        table = self._scratch[rule.head.relation]
-        before, after = self._distinct() if self._limit else ("", "")
-        sql = self._plan.within(f"INSERT OR IGNORE INTO {table.name} {before}", statement, after)
-        bounds = {"delta_start": delta.start, "delta_end": delta.end} if delta else {}
-        if added := self._execute(sql, statement, bounds).rowcount:
+        position, table = delta and delta.position, self._scratch[rule.head.relation]
+        if (sql := self._ready.get(key := (id(rule), position))) is None:
+            before, after = self._distinct() if self._limit else ("", "")
+            before = f"INSERT OR IGNORE INTO {table.name} {before}"
+            sql = self._text(key, self._plan.rule(rule, position), before, after)
+        values = {**self.settings, "delta_start": delta.start, "delta_end": delta.end} if delta else self.settings
+        if added := self._execute(sql, values).rowcount:
             self._filled.add(table)
         return added
 
     def rows(self, relation: str) -> list[Row]:
-        statement = self._plan.relation(relation)
-        rows = list(dict.fromkeys(deadline.watched(self._execute(statement.sql, statement, {}))))
-        return rows if self.program.arity(relation) else [()] * len(rows)
+        sql = self._ready.get(relation) or self._text(relation, self._plan.relation(relation), "", "")
+        rows = list(dict.fromkeys(deadline.watched(self._execute(sql, self.settings))))
+        return rows if not rows or self.program.arity(relation) else [()]
 
     def clear(self) -> None:
         for table in self._filled:
@@ -136,23 +141,19 @@ class _Run(Run):
         return self._answers[key]
 
     def _answer(self, number: int, inputs: Row) -> int | str | None:
-        call = self._plan.compiler.calls[number]
-        is_test = not call.outputs and call.function is None
         if number not in self._calls:
-            statement = self._plan.call(number)
-            self._plan.late_indexes.update(statement.indexes)
-            before, after = ("", " LIMIT 1") if is_test else self._distinct()
-            self._calls[number] = (
-                self._plan.within(before, statement, after),
-                {**self._values(statement), **self.settings},
-            )
-        sql, values = self._calls[number]
-        rows = self.connection.execute(sql, values | {f"in{n}": code for n, code in enumerate(inputs)}).fetchall()
+            call = self._plan.compiler.calls[number]
+            if (sql := self._ready.get(number)) is None:
+                before, after = ("", " LIMIT 1") if call.is_test else self._distinct()
+                sql = self._text(number, self._plan.call(number), before, after)
+            self._calls[number] = call, sql, [f"in{n}" for n in range(len(inputs))]
+        call, sql, names = self._calls[number]
+        rows = self.connection.execute(sql, dict(zip(names, inputs, strict=True), **self.settings)).fetchall()
         self.meter.holding(len(rows))
         self.meter.worked(_PYTHON_STEPS * 5 + 20 * len(rows))
         if call.function is not None:
             return arithmetic.fold(self.codec, call.function, [row[0] for row in rows])
-        return bool(rows) if is_test else json.dumps(rows)
+        return bool(rows) if call.is_test else json.dumps(rows)
 
     def compare(self, sign: str, left: int, right: int) -> bool:
         self.meter.worked(_PYTHON_STEPS)
@@ -173,22 +174,23 @@ class _Run(Run):
         """One row past the limit shows that it is broken, so no statement holds more."""
         return "SELECT DISTINCT * FROM (", f"){self._limit}"
 
-    def _execute(self, sql: str, statement: Statement, extra: Settings) -> sqlite3.Cursor:
-        if not (self._created >= statement.indexes and self._created >= self._plan.late_indexes):
-            for index in sorted(
-                each for each in statement.indexes | self._plan.late_indexes if each not in self._created
-            ):
-                table, positions = index
-                name = f"{table.name}_by_{'_'.join(map(str, positions))}"
-                self.connection.execute(
-                    f"CREATE INDEX IF NOT EXISTS {name} ON {table.name}({', '.join(f'c{n}' for n in positions)})"
-                )
-                self._created.add(index)
-        return self.connection.execute(sql, {**self._values(statement), **self.settings, **extra})
+    def _text(self, key: object, statement: Statement, before: str, after: str) -> str:
+        query, scratch = statement.query, self._scratch
+        self._wanted_indexes |= {(scratch[name], positions) for name, positions in query.indexes} - self._created
+        codes, tables = [*map(self.codec.code, query.constants)], tuple(scratch[name].name for name in query.tabled)
+        sql = statement.text(Form(before, after, tables, self._every_row_counts), codes)
+        if all(map(self.codec.is_stored, codes)):
+            self._ready[key] = sql
+        return sql
 
-    def _values(self, statement: Statement) -> dict[str, int]:
-        if (values := self._ready.get(id(statement))) is None:
-            values = {name: self.codec.code(value) for name, value in statement.constants} | statement.calls
-            if all(map(self.codec.is_stored, values.values())):
-                self._ready[id(statement)] = values
-        return values
+    def _execute(self, sql: str, values: Settings) -> sqlite3.Cursor:
+        if self._wanted_indexes:
+            self._create_indexes()
+        return self.connection.execute(sql, values)
+
+    def _create_indexes(self) -> None:
+        for table, positions in sorted(self._wanted_indexes):
+            name, columns = "_".join(map(str, positions)), ", ".join(f"c{n}" for n in positions)
+            self.connection.execute(f"CREATE INDEX IF NOT EXISTS {table.name}_by_{name} ON {table.name}({columns})")
+            self._created.add((table, positions))
+        self._wanted_indexes.clear()

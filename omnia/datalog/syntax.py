@@ -3,21 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from omnia import cache
 from omnia.errors import Location
 from omnia.values import Value
 
 
-@dataclass(frozen=True, slots=True)
-class Var:
+class Var(NamedTuple):
     """`_#1` is an occurrence of `_`, and `=#2` holds a step of an expression."""
 
     name: str
-
-    def __hash__(self) -> int:
-        return hash(self.name)
 
     @property
     def is_wildcard(self) -> bool:
@@ -44,6 +40,10 @@ class Atom:
     inputs: tuple[int, ...] = field(default=(), compare=False)
     # The positions that hold only natural numbers.
     numbers: tuple[int, ...] = field(default=(), compare=False)
+    variables: frozenset[Var] = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "variables", variables_in(self.args))
 
     @property
     def needs(self) -> frozenset[Var]:
@@ -97,20 +97,28 @@ class Rule:
     @cached_property
     def digest(self) -> str:
         """Of what it says, wherever it stands."""
-        return cache.digest(self.head, self.body)
+        return cache.digest((self.head, self.body))
+
+    def without(self, positions: tuple[int, ...]) -> "Rule":
+        """Less these conditions."""
+        if not positions:
+            return self
+        rule = replace(self, body=tuple(each for n, each in enumerate(self.body) if n not in positions))
+        vars(rule)["digest"] = f"{self.digest}{positions}"
+        return rule
 
 
 def variables_in(terms: Iterable[Term | None]) -> frozenset[Var]:
-    return frozenset(term for term in terms if isinstance(term, Var))
+    return frozenset([term for term in terms if isinstance(term, Var)])
 
 
 def variables(literal: Literal) -> frozenset[Var]:
     """The variables that a literal shares with the body around it."""
     match literal:
         case Atom():
-            return variables_in(literal.args)
+            return literal.variables
         case Not():
-            return frozenset(var for var in variables_in(literal.atom.args) if not var.is_wildcard)
+            return frozenset(var for var in literal.atom.variables if not var.is_wildcard)
         case Compare():
             return variables_in((literal.left, literal.right))
         case Calculate():
@@ -124,7 +132,7 @@ def body_variables(body: Iterable[Literal]) -> frozenset[Var]:
 
 
 def in_order(some: Iterable[Var]) -> tuple[Var, ...]:
-    return tuple(sorted(some, key=lambda var: var.name))
+    return tuple(sorted(some))
 
 
 def atoms(body: Body, positive: bool = True) -> Iterator[tuple[Atom, bool]]:

@@ -47,6 +47,7 @@ class Store:
         self.abandoned_writes = 0
         self.version = Version(0, None, 0, 0, 0, 0, 0)
         self.at_head = True
+        self._newest: Version | None = None
         # What this program derives by. Once it is set, a file that another has derived meanwhile is refused.
         self.fingerprint: str | None = None
         # Why no write is taken, if none is.
@@ -144,7 +145,10 @@ class Store:
     def reading(self, as_of: int | None = None) -> Iterator[Version]:
         with self.transaction("BEGIN"):
             head = self._head()
-            self.visit(head if as_of is None else self.versions.get(as_of), at_head=as_of in (None, head.id))
+            if as_of in (None, head.id):
+                self._visit_newest(head)
+            else:
+                self.visit(self.versions.get(as_of), at_head=False)
             yield self.version
 
     @contextmanager
@@ -153,7 +157,7 @@ class Store:
         self.require_writable()
         with self.transaction("BEGIN IMMEDIATE"):
             head = self._head()
-            self.visit(head.child(head.id + 1), at_head=True)
+            self._visit_newest(head.child(head.id + 1))
             yield self.version
             if self.version.writes and self.version.id > head.id:
                 self._keep_version()
@@ -161,7 +165,7 @@ class Store:
     def go_on(self) -> None:
         """Within a write, keep its version and begin the next. They stand or fall together."""
         self._keep_version()
-        self.visit(self.version.child(self.version.id + 1), at_head=True)
+        self._visit_newest(self.version.child(self.version.id + 1))
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -215,6 +219,15 @@ class Store:
         self.versions.follow(version.branch)
         self.version, self.at_head = version, at_head
 
+    def _visit_newest(self, version: Version) -> None:
+        self.visit(version, at_head=True)
+        self._newest = version
+
+    @property
+    def every_row_counts(self) -> bool:
+        """So it is in the newest version, if nothing has ever been undone."""
+        return self.version is self._newest and not self.version.branch
+
     def require_writable(self) -> None:
         if self.refusal is not None:
             raise OmniaError(self.refusal.code, self.refusal.problem)
@@ -240,7 +253,7 @@ class Store:
     def transaction(self, begin: Literal["BEGIN", "BEGIN IMMEDIATE"]) -> Iterator[None]:
         """At no version, so it serves for a file of any format."""
         with self.exclusively():
-            is_inner = self._is_within_one
+            is_inner, self._newest = self._is_within_one, None
             if is_inner and not self.connection.in_transaction:
                 raise OmniaError("storage", f"{self.label} could not be written. See that the disk has space.")
             try:

@@ -52,6 +52,7 @@ class _Scratch:
     """A database for one run of the rules, and its own codec."""
 
     rollbacks = 0
+    every_row_counts = False
 
     def __init__(self) -> None:
         self.connection = files.in_memory()

@@ -63,8 +63,8 @@ def _of_rule(part: object, numbers: dict[Var, int]) -> object:
     if isinstance(part, tuple):
         return [_of_rule(each, numbers) for each in part]
     if is_dataclass(part):
-        # An aggregate's group follows from the rest of its rule.
-        names = [field.name for field in fields(part) if field.name not in ("line", "group")]
+        # What is left out of its `repr` follows from the rest of its rule.
+        names = [field.name for field in fields(part) if field.repr]
         return [type(part).__name__, *(_of_rule(getattr(part, name), numbers) for name in names)]
     return part
 
