@@ -16,6 +16,7 @@ from omnia.datalog.sources import Compute, Database, Row, Settings
 from omnia.datalog.sql_compile import Call, scratch_columns
 from omnia.datalog.sql_plan import Form, Plan, Scratch, Statement
 from omnia.datalog.syntax import Rule
+from omnia.inserts import insert
 
 # Work is counted in instructions of SQLite's virtual machine. A trip into Python takes as long as this many.
 _PYTHON_STEPS = 300
@@ -110,8 +111,7 @@ class _Run(Run):
             return 0
         table = self._scratch[relation]
         self._filled.add(table)
-        sql = f"INSERT OR IGNORE INTO {table.name} VALUES ({', '.join('?' * table.arity) or 0})"
-        return self.connection.executemany(sql, rows).rowcount
+        return insert(self.connection, f"INSERT OR IGNORE INTO {table.name}", [*rows])
 
     def apply(self, rule: Rule, delta: Delta | None) -> int:
         position, table = delta and delta.position, self._scratch[rule.head.relation]

@@ -7,14 +7,16 @@ from itertools import chain
 from typing import NamedTuple
 
 from omnia.graph import schema, scratch
+from omnia.inserts import insert
 
-Row = Sequence[int]
+Row = tuple[int, ...]
 _RANK_SHIFT = 31
 
 
 class Document(NamedTuple):
     about: int
     tick: int
+    version: int
     rank: int
     tokens: str
 
@@ -40,9 +42,7 @@ class Derived:
 
     def add(self, table: str, rows: Collection[Row], version: int) -> None:
         if rows:
-            dated = [(*row, version) for row in sorted(map(tuple, rows))]
-            sql = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(dated[0]))})"
-            self._connection.executemany(sql, dated)
+            insert(self._connection, f"INSERT OR IGNORE INTO {table}", [(*row, version) for row in sorted(rows)])
 
     def change(self, table: str, removed: Collection[Row], added: Collection[Row]) -> None:
         """Change a table that is not versioned, and note it in the journal."""
@@ -55,9 +55,7 @@ class Derived:
         if removed:
             same = " AND ".join(f"{column} = ?" for column in self._columns(table))
             self._connection.executemany(f"DELETE FROM {table} WHERE {same}", removed)
-        if added:
-            places = ", ".join("?" * len(next(iter(added))))
-            self._connection.executemany(f"INSERT INTO {table} VALUES ({places})", added)
+        insert(self._connection, f"INSERT INTO {table}", [*added])
 
     def make_temporary(self, table: schema.Table) -> None:
         """An empty table that is no part of the file."""
@@ -86,13 +84,13 @@ class Derived:
             for table, removed, added in self._journal(version):
                 self.apply(table, removed, added)
 
-    def add_documents(self, documents: Sequence[Document], version: int) -> None:
+    def add_documents(self, documents: Sequence[Document]) -> None:
         if not documents:
             return
         (last,) = self._connection.execute("SELECT ifnull(max(id), 0) FROM document").fetchone()
         numbered = list(enumerate(documents, last + 1))
-        rows = [(id_, each.about, each.tick, version) for id_, each in numbered]
-        self._connection.executemany("INSERT INTO document VALUES (?, ?, ?, ?)", rows)
+        rows = [(id_, each.about, each.tick, each.version) for id_, each in numbered]
+        insert(self._connection, "INSERT INTO document", rows)
         # The rank leads the rowid, so that the index gives the best first without looking at the rest.
         ranked = sorted((each.rank << _RANK_SHIFT | id_, each.tokens) for id_, each in numbered)
         self._connection.executemany("INSERT INTO token(rowid, tokens) VALUES (?, ?)", ranked)

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
 from omnia.errors import OmniaError
 from omnia.graph import files, schema
-from omnia.graph.derived import Derived, Layout
+from omnia.graph.derived import Derived, Layout, Row
 from omnia.graph.terms import Terms
 from omnia.graph.versions import Version, Versions, Write
 from omnia.graph.vocabulary import TYPE, O
@@ -52,6 +52,8 @@ class Store:
         self.fingerprint: str | None = None
         # Why no write is taken, if none is.
         self.refusal: OmniaError | None = None
+        # Where writes may leave work for later. What a transaction or a step adds goes if that is rolled back.
+        self.put_off: list[Any] | None = None
         self._lock = threading.RLock()
         self._closed = False
         self._is_within_one = False
@@ -170,7 +172,7 @@ class Store:
     @contextmanager
     def step(self) -> Iterator[None]:
         """Within a write: a block that leaves nothing if it is refused, so that the write may go on."""
-        version, changes = self.version, self.derived.count_changes()
+        version, changes, put_off = self.version, self.derived.count_changes(), len(self.put_off or ())
         before = replace(version, writes=list(version.writes))
         self.connection.execute("SAVEPOINT step")
         try:
@@ -179,6 +181,7 @@ class Store:
             if self.connection.in_transaction:
                 self.connection.execute("ROLLBACK TO step")
             self.rolled_back_to(before, changes)
+            del (self.put_off or [])[put_off:]
             raise
         finally:
             if self.connection.in_transaction:
@@ -243,17 +246,17 @@ class Store:
     def as_one(self) -> Iterator[None]:
         """The transactions within it stand or fall together."""
         with self.transaction("BEGIN IMMEDIATE"):
-            self._is_within_one = True
+            was_within_one, self._is_within_one = self._is_within_one, True
             try:
                 yield
             finally:
-                self._is_within_one = False
+                self._is_within_one = was_within_one
 
     @contextmanager
     def transaction(self, begin: Literal["BEGIN", "BEGIN IMMEDIATE"]) -> Iterator[None]:
         """At no version, so it serves for a file of any format."""
         with self.exclusively():
-            is_inner, self._newest = self._is_within_one, None
+            is_inner, put_off, self._newest = self._is_within_one, len(self.put_off or ()), None
             if is_inner and not self.connection.in_transaction:
                 raise OmniaError("storage", f"{self.label} could not be written. See that the disk has space.")
             try:
@@ -262,6 +265,7 @@ class Store:
                 self.connection.execute("RELEASE inner_one" if is_inner else "COMMIT")
             except BaseException:
                 self._forget(has_written=begin != "BEGIN")
+                del (self.put_off or [])[put_off:]
                 if is_inner and self.connection.in_transaction:
                     self.connection.execute("ROLLBACK TO inner_one")
                     self.connection.execute("RELEASE inner_one")
@@ -286,9 +290,12 @@ class Store:
         return self._namespace
 
     def append(self, triples: Sequence[Triple]) -> None:
-        code, version = self.terms.intern(chain.from_iterable(triples)), self.version.id
-        rows = [(code[s], code[p], code[o], version) for s, p, o in triples]
-        self.connection.executemany("INSERT OR IGNORE INTO triple VALUES (?, ?, ?, ?)", rows)
+        code = self.terms.intern(chain.from_iterable(triples))
+        self.append_codes([(code[s], code[p], code[o]) for s, p, o in triples])
+
+    def append_codes(self, triples: Collection[Row]) -> None:
+        """Of terms that the file has."""
+        self.derived.add(schema.TRIPLE.name, triples, self.version.id)
 
     def about(self, subjects: Collection[int], properties: Iterable[Name]) -> Iterator[tuple[int, Name, Value]]:
         """The triples of these subjects that have one of these properties."""

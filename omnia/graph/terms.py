@@ -5,6 +5,7 @@ import sqlite3
 import zlib
 from collections.abc import Collection, Iterable
 
+from omnia.inserts import insert
 from omnia.values import Name, Truth, Value
 
 _NAME, _STRING, _NUMBER, _TRUTH = range(4)
@@ -71,7 +72,7 @@ class Terms:
                 self._remember(-id_, value)
                 # Or it would count as missing again, once a step is rolled back and the cache is dropped.
                 self._passing_codes.pop(value, None)
-            self._connection.executemany("INSERT INTO term VALUES (?, ?, ?, ?)", rows)
+            insert(self._connection, "INSERT INTO term", rows)
         return found
 
     @staticmethod
@@ -89,7 +90,7 @@ class Terms:
         missing = {-code for code in codes if _PASSING < code < 0 and code not in self._values}
         found = {code: self.value(code) for code in codes if -code not in missing}
         if missing:
-            sql = "SELECT -id, kind, text FROM term WHERE id IN (SELECT value FROM json_each(?))"
+            sql = "SELECT -t.id, kind, text FROM json_each(?) j CROSS JOIN term t ON t.id = j.value"
             for code, kind, text in self._connection.execute(sql, (str([*missing]),)):
                 found[code] = self.seen(code, kind, text)
         return found
@@ -134,7 +135,7 @@ class Terms:
             else:
                 sought[_stored(value)] = value
         if sought:
-            sql = "SELECT -id, kind, text FROM term WHERE hash IN (SELECT value FROM json_each(?))"
+            sql = "SELECT -t.id, kind, text FROM json_each(?) j CROSS JOIN term t ON t.hash = j.value"
             for code, kind, text in self._connection.execute(sql, (str([_hash(text) for _, text in sought]),)):
                 if (kind, text) in sought:
                     value = sought.pop((kind, text))

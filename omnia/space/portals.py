@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from typing import Literal, NamedTuple
 
 import networkx as nx
@@ -47,6 +47,7 @@ class PortalMap:
         for passage in passages:
             self._graph.add_edge(passage.start, passage.end, passage=passage)
         self._remembered = functools.lru_cache(_MOST_REMEMBERED)(self._strengths)
+        self.portals_near = functools.lru_cache(_MOST_REMEMBERED)(self._portals_near)
 
     def strengths(self, origin: int, sense: Sense, gain: float, closed: Collection[int] = ()) -> dict[int, int]:
         """The strength, in whole percent, in each other space that a signal reaches before it fades."""
@@ -69,7 +70,7 @@ class PortalMap:
             if space != origin
         }
 
-    def portals_near(self, origin: int, gain: float) -> set[int]:
+    def _portals_near(self, origin: int, gain: float) -> Set[int]:
         """The portals whose being open or closed can matter to a signal from `origin`."""
         if origin not in self._graph:
             return set()

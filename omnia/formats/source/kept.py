@@ -77,6 +77,8 @@ class Checkpoints:
             if step.tick < 0:
                 break
             self._keys.append(cache.digest(self._keys[-1], step.tick, step.write, _said(each.model for each in parts)))
+        # After how many of the writes a build may be kept.
+        self.counts = {count for each in _DISTANCES if 0 < (count := len(writes) - each) < len(self._keys)}
         self._since = time.process_time()
 
     def resume(self, transitions: dict[Name, "Step"]) -> int:
@@ -89,8 +91,7 @@ class Checkpoints:
         return 0
 
     def passed(self, count: int, transitions: dict[Name, "Step"]) -> None:
-        is_due = count < len(self._keys) and len(self._writes) - count in _DISTANCES
-        if is_due and time.process_time() - self._since >= SECONDS_WORTH_KEEPING:
+        if count in self.counts and time.process_time() - self._since >= SECONDS_WORTH_KEEPING:
             places = {step: n for n, (step, _) in enumerate(self._writes[:count])}
             keep(self._keys[count], self._store, {name: places[step] for name, step in transitions.items()})
             self._since = time.process_time()

@@ -1,6 +1,6 @@
 """A source as the requests that build its world."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,12 +19,13 @@ from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests import declarations, writes
 from omnia.knowledge.requests.replies import Written
 from omnia.knowledge.scenes import plot
-from omnia.knowledge.write import transaction
+from omnia.knowledge.write import derive, transaction
 from omnia.knowledge.write.remarks import HEADER
 from omnia.values import Name, name_of
 
 Progress = Callable[[int, int], None]
 _MOST_IN_A_COMMIT = 10_000
+_PARTS_IN_A_RUN = 250
 _DATED = (*RECORD, "feeling")
 
 
@@ -83,23 +84,25 @@ class Source:
         """
         steps = [step for step in self.steps if after < step.tick or after < 0]
         steps = [step for step in steps if until is None or step.tick <= until]
-        done, total = 0, sum(len(step.parts) for step in steps)
+        total = sum(len(step.parts) for step in steps)
         with session.reading():
             declared = plot.of(session)
         # The story is tried after each step, so where it may answer, none are joined.
         due = list(_commits(steps)) if declared.is_empty else [(each, each.in_order()) for each in steps]
         checkpoints = start and kept.Checkpoints(session, start, due)
         resumed = checkpoints.resume(self.transitions) if checkpoints else 0
-        for count, (step, parts) in enumerate(due, 1):
-            if count > resumed:
-                if step.write is None and not _is_advance(step):
-                    self._advance(session, step.tick, step.line)
-                self._write(session, step, parts)
-                if checkpoints and self.is_clean:
-                    checkpoints.passed(count, self.transitions)
-            done += len(parts)
-            if progress:
-                progress(done, total)
+        done = sum(len(parts) for _, parts in due[:resumed])
+        for run in _runs(due, resumed, checkpoints.counts if checkpoints else ()):
+            with derive.as_one(session):
+                for step, parts in due[run.start : run.stop]:
+                    if step.write is None and not _is_advance(step):
+                        self._advance(session, step.tick, step.line)
+                    self._write(session, step, parts)
+                    done += len(parts)
+                    if progress:
+                        progress(done, total)
+            if checkpoints and self.is_clean:
+                checkpoints.passed(run.stop, self.transitions)
         if ticks := [each.since for each in declared.scenes.values() if until is None or each.since <= until]:
             self._advance(session, max(ticks), self._steps.world.subject.line, is_first=not steps)
         parts = [part for step in steps for part in step.parts.values()]
@@ -292,3 +295,13 @@ def _commits(steps: Sequence[Step]) -> Iterator[tuple[Step, list[Part]]]:
             yield step, parts
     if first:
         yield first, holdings
+
+
+def _runs(due: Sequence[tuple[Step, list[Part]]], start: int, stops: Collection[int]) -> Iterator[range]:
+    """The positions of the writes that share a transaction. A declaration may change how records are worded."""
+    size = 0
+    for n in range(start, len(due)):
+        size += len(due[n][1])
+        if size >= _PARTS_IN_A_RUN or n + 1 in stops or n + 1 == len(due) or due[n + 1][0].tick < 0:
+            yield range(start, n + 1)
+            start, size = n + 1, 0

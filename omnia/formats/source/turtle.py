@@ -59,6 +59,7 @@ _PREFIX = re.compile(r"^[ \t]*@?prefix[ \t]+([\w.-]*):[ \t]*<([A-Za-z][\w+.-]*:[
 # Not the file's path, so that a world means the same wherever it lies.
 BASE = f"{DEFAULT_NAMESPACE}/"
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_WORD = re.compile(r"[\w:-]++(?=[ \n;,)])")
 _IRI = re.compile(r"<([^<>\n]*)>")
 _CODE_POINT = re.compile(r"\\u([0-9A-Fa-f]{4})|\\U([0-9A-Fa-f]{8})")
 STRING = "|".join(rf"{q}{{3}}(?:[^{q}\\]|\\.|{q}(?!{q}{q}))*+{q}{{3,5}}|{q}(?:[^{q}\\\n]|\\.)*+{q}" for q in "\"'")
@@ -114,6 +115,8 @@ class Parser(SinkParser):
         self.overrun: int | None = None
         # The order of lines means nothing, so a prefix may be used above its declaration.
         self._bindings.update(prefixes_in(text))
+        # What each word was read as, under today's prefixes. Most of a source is a few words over and over.
+        self._words: dict[str, Iri | int] = {}
 
     def line(self, offset: int) -> int:
         return self._start + bisect.bisect_left(self._line_ends, offset) + 1
@@ -122,13 +125,30 @@ class Parser(SinkParser):
         start = self.skipSpace(argstr, i)
         if start < 0:
             return start
-        before, self.last_item = self.last_item, start
+        before, self.last_item, word = self.last_item, start, _WORD.match(argstr, start)
+        if word and word[0] in self._words:
+            res.append(self.placed(self._words[word[0]], argstr, start, word.end()))
+            return word.end()
         end = super().item(argstr, start, res)
         if end < 0:
             self.last_item = before
-        else:
-            res[-1] = self.placed(res[-1], argstr, start, end)
+            return end
+        if word and end == word.end() and type(res[-1]) in (Iri, int):
+            self._words[word[0]] = res[-1]
+        res[-1] = self.placed(res[-1], argstr, start, end)
         return end
+
+    def verb(self, argstr: str, i: int, res: Any) -> int:
+        """A word that has been read as a name is none of the keywords that rdflib tries first."""
+        if (word := _WORD.match(argstr, i)) and isinstance(self._words.get(word[0]), Iri):
+            end = self.item(argstr, i, res)
+            res[-1] = "->", res[-1]
+            return end
+        return super().verb(argstr, i, res)
+
+    def bind(self, qn: str, uri: bytes) -> None:
+        self._words.clear()
+        super().bind(qn, uri)
 
     def placed(self, raw: Any, text: str, start: int, end: int) -> object:
         """What stands for an item in the statements that it is part of."""
@@ -167,6 +187,8 @@ class Parser(SinkParser):
         return match.end()
 
     def _term(self, raw: Any, offset: int) -> Term:
+        if type(raw) is Iri and raw.isascii():
+            return raw
         if type(raw) in (Iri, str, Tagged):
             (raw.text if isinstance(raw, Tagged) else raw).encode()
         elif isinstance(raw, rdflib.BNode):

@@ -1,6 +1,7 @@
 """Run the forward rules on the nodes of one write, and keep what they derive."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 from omnia.datalog.sources import Row
 from omnia.graph.vocabulary import O
@@ -96,5 +97,27 @@ class Forward:
             store.derived.change(table, derived[f"drops_{table}"], derived[f"adds_{table}"])
 
     def finish(self) -> None:
-        parts_read = self._session.from_declarations(_parts_read)
-        search_index.index(self._session, self._first_gains, self._names, parts_read)
+        if self._first_gains:
+            gained = search_index.Gained(self._session.store.version.id, self._first_gains, self._names)
+            if self._session.store.put_off is None:
+                _index(self._session, [gained])
+            else:
+                self._session.store.put_off.append(gained)
+
+
+@contextmanager
+def as_one(session: Session) -> Iterator[None]:
+    """The writes within it share one transaction, and one pass over the search index, which waits until its end."""
+    store = session.store
+    with store.as_one():
+        store.put_off = gained = list[search_index.Gained]()
+        try:
+            yield
+        finally:
+            store.put_off = None
+        with session.reading():
+            _index(session, gained)
+
+
+def _index(session: Session, gained: Sequence[search_index.Gained]) -> None:
+    search_index.index(session, gained, session.from_declarations(_parts_read))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from omnia.datalog.sources import Row
+from omnia.datalog.sources import Row, in_rank
 from omnia.graph.store import Triple
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.core import own_rules
@@ -36,7 +36,8 @@ def write(session: Session, rows: Collection[Row], start: int) -> list[Name]:
     orders: dict[Value, int] = {O.Lost: start, O.Missed: start + 1, O.Granted: late, O.Sighted: late + 1}
     value = session.terms.values({code for row in rows for code in row})
     facts_of: dict[tuple[Value, Value], list[Value]] = {}
-    for agent, fact, way in sorted(rows, key=lambda row: [sort_key(value[code]) for code in row]):
+    rank = {code: n for n, code in enumerate(sorted(value, key=lambda code: sort_key(value[code])))}
+    for agent, fact, way in in_rank(rows, rank):
         facts_of.setdefault((value[way], value[agent]), []).append(value[fact])
     # Those who noticed the same things in the same way share one notice.
     holders_of: dict[tuple[Value, tuple[Value, ...]], list[Value]] = {}

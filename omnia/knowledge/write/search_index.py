@@ -4,10 +4,11 @@ The index only proposes: it lists each record under at least the words that she 
 reads the record through the rules. Names that she learns are listed apart, and lead to the records that mention them.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+import functools
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from operator import itemgetter
-from typing import cast
+from typing import NamedTuple, cast
 
 from omnia.datalog.sources import Row
 from omnia.graph.derived import Document
@@ -28,43 +29,69 @@ from omnia.knowledge.core.wording import Contents, Passage
 from omnia.text import words
 from omnia.values import Name, Value
 
+_Ways = tuple[Name, ...]
 
-def index(
-    session: Session, first_gains: Sequence[Row], names: Sequence[Row], parts_read: Mapping[Value, Value]
-) -> None:
-    """Index records for those who have just come to hold them: from `first_gain`, `hears_name` and `part_read`."""
-    if not first_gains:
-        return
-    narrator = session.terms.code(O.Narrator)
-    contents = Contents(session, {row[1] for row in first_gains})
-    way_of = session.terms.values({row[2] for row in first_gains})
-    gains: dict[tuple[int, int], tuple[int, int, set[Value]]] = {}
-    for reader, record, way, tick, order in sorted(first_gains, key=itemgetter(4)):
-        gains.setdefault((reader, record), (tick, order, set()))[2].add(way_of[way])
-    # Those who hold a record in the same way read the same, and share a document.
-    readers: dict[tuple[int, int, int, int, bool, tuple[Value, ...]], list[int]] = {}
-    for (reader, record), (tick, order, ways) in gains.items():
-        fields = contents.fields[record]
-        if reader != narrator or fields[TYPE] != O.Telling:
-            how = tuple(sorted(ways, key=str) if len(ways) > 1 else ways)
-            readers.setdefault((order, cast(int, fields[O.order]), record, tick, reader == narrator, how), []).append(
-                reader
-            )
-    names_in: dict[int, list[tuple[int, set[str]]]] = {}
-    for record, entity, name in sorted(set(names)):
-        names_in.setdefault(record, []).append((entity, words.pieces(wording.plain(session.terms.value(name)))))
-    keywords = keywords_of(session, contents.fields)
-    documents = []
-    for (_, _, record, tick, is_narrator, how), group in sorted(readers.items()):
-        passages = _readable(session, contents, record, is_narrator, how, parts_read)
+
+class Gained(NamedTuple):
+    """By one write: the rows of `first_gain` and of `hears_name`."""
+
+    version: int
+    first_gains: Sequence[Row]
+    names: Sequence[Row]
+
+
+def index(session: Session, writes: Sequence[Gained], parts_read: Mapping[Value, Value]) -> None:
+    """Index records for those who have just come to hold them. `parts_read` is from `part_read`."""
+    listing = _Listing(session, {row[1] for each in writes for row in each.first_gains}, parts_read)
+    session.store.derived.add_documents([document for each in writes for document in listing.documents(each)])
+
+
+class _Listing:
+    def __init__(self, session: Session, records: Collection[int], parts_read: Mapping[Value, Value]) -> None:
+        self._session, self._parts_read = session, parts_read
+        self._contents = Contents(session, records)
+        self._keywords = keywords_of(session, records)
+        self._narrator = session.terms.code(O.Narrator)
+        self._listed: dict[tuple[int, bool, _Ways], tuple[int, dict[str, set[str]]]] = {}
+
+    def documents(self, write: Gained) -> Iterator[Document]:
+        names_in: dict[int, list[tuple[int, set[str]]]] = {}
+        for record, entity, name in sorted(set(write.names)):
+            pieces = words.pieces(wording.plain(self._session.terms.value(name)))
+            names_in.setdefault(record, []).append((entity, pieces))
+        for (_, _, record, tick, is_narrator, ways), group in sorted(self._readers(write.first_gains).items()):
+            if (listed := self._listed.get(key := (record, is_narrator, ways))) is None:
+                listed = self._listed[key] = self._rank_and_keys(*key)
+            rank, keys = listed
+            tokens = " ".join([tokens_for(reader, kind, each) for reader in group for kind, each in keys.items()])
+            yield Document(record, tick, write.version, rank, tokens)
+            for entity, pieces in names_in.get(record, ()):
+                tokens = " ".join(tokens_for(reader, NAME, pieces) for reader in group)
+                yield Document(entity, tick, write.version, 0, tokens)
+
+    def _readers(self, first_gains: Sequence[Row]) -> dict[tuple[int, int, int, int, bool, _Ways], list[int]]:
+        """Those who hold a record in the same way read the same, and share a document."""
+        way_of = cast(dict[int, Name], self._session.terms.values({row[2] for row in first_gains}))
+        gains: dict[tuple[int, int], tuple[int, int, _Ways]] = {}
+        for reader, record, way, tick, order in sorted(first_gains, key=itemgetter(4)):
+            first = gains.setdefault((reader, record), (tick, order, (way_of[way],)))
+            if way_of[way] not in first[2]:
+                gains[reader, record] = first[0], first[1], tuple(sorted((*first[2], way_of[way])))
+        readers: dict[tuple[int, int, int, int, bool, _Ways], list[int]] = {}
+        for (reader, record), (tick, order, ways) in gains.items():
+            fields, is_narrator = self._contents.fields[record], reader == self._narrator
+            if not is_narrator or fields[TYPE] != O.Telling:
+                key = order, cast(int, fields[O.order]), record, tick, is_narrator, ways
+                readers.setdefault(key, []).append(reader)
+        return readers
+
+    def _rank_and_keys(self, record: int, is_narrator: bool, ways: _Ways) -> tuple[int, dict[str, set[str]]]:
+        session = self._session
+        passages = _readable(session, self._contents, record, is_narrator, ways, self._parts_read)
         keys = {WORD: _keys(session, passages, is_narrator)}
-        if record in keywords and O.Spoke not in how:
-            keys[KEYWORD] = _keys(session, keywords[record], is_narrator)
-        tokens = " ".join(tokens_for(reader, kind, each) for reader in group for kind, each in keys.items())
-        documents.append(Document(record, tick, 0 if how == (O.Sighted,) else _brevity(passages[0]), tokens))
-        for entity, pieces in names_in.get(record, ()):
-            documents.append(Document(entity, tick, 0, " ".join(tokens_for(reader, NAME, pieces) for reader in group)))
-    session.store.derived.add_documents(documents, session.store.version.id)
+        if record in self._keywords and O.Spoke not in ways:
+            keys[KEYWORD] = _keys(session, self._keywords[record], is_narrator)
+        return 0 if ways == (O.Sighted,) else _brevity(passages[0]), keys
 
 
 def _brevity(passage: Passage) -> int:
@@ -93,6 +120,9 @@ def _readable(
 def _keys(session: Session, passages: list[Passage], is_narrator: bool) -> set[str]:
     keys: set[str] = set()
     for passage in passages:
+        if len(passage) == 1 and isinstance(passage[0], str):
+            keys |= words.pieces(passage[0])
+            continue
         entries = [session.catalog.entry(part) for part in passage if isinstance(part, Name)]
         names = {entry.name: entry.label if is_narrator else entry.stranger for entry in entries}
         keys |= words.pieces(wording.render(passage, names))
@@ -106,5 +136,9 @@ def _keys(session: Session, passages: list[Passage], is_narrator: bool) -> set[s
 def _run_together(left: str | Name, right: str | Name) -> bool:
     if isinstance(left, str) and isinstance(right, str):
         return False
-    before, after = left[-8:] if isinstance(left, str) else "a", right[:8] if isinstance(right, str) else "a"
+    return _touch(left[-8:] if isinstance(left, str) else "a", right[:8] if isinstance(right, str) else "a")
+
+
+@functools.lru_cache(maxsize=1024)
+def _touch(before: str, after: str) -> bool:
     return words.words(before + after) != words.words(before) + words.words(after)

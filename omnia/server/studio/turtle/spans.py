@@ -127,6 +127,7 @@ class _Reader(turtle.Parser):
         return self._scope._replace(base=str(self._baseURI))
 
     def bind(self, qn: str, uri: bytes) -> None:
+        super().bind(qn, uri)
         self._scope = self._scope._replace(prefixes={**self._scope.prefixes, qn: self._bindings[qn]})
 
     def placed(self, raw: Any, text: str, start: int, end: int) -> Node:
