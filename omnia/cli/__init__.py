@@ -1,5 +1,6 @@
 """The command line: parse, call, render. Commands import the engine when they run, so that help is instant."""
 
+import atexit
 import gc
 import io
 import logging
@@ -37,6 +38,8 @@ COLLECT_AFTER = 50_000
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(max(gc.get_threshold()[0], COLLECT_AFTER))
+        # It would go through them all twice more as Python stops.
+        atexit.register(gc.freeze)
         # rdflib logs a traceback for a literal that it cannot read, and we say so ourselves.
         logging.getLogger("rdflib").addHandler(logging.NullHandler())
         for stream in (sys.stdin, sys.stdout, sys.stderr):

@@ -1,5 +1,6 @@
 """The commands that make and look after world files."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,8 +21,11 @@ _SECONDS_BEFORE_A_BAR = 0.5
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     """Shown on a terminal, once the work has proved to be long."""
+    if not sys.stderr.isatty():
+        yield None
+        return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

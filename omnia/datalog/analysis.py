@@ -23,7 +23,7 @@ def check(rules: Sequence[Rule], known: Mapping[str, int]) -> None:
 def dependencies(rules: Iterable[Rule]) -> dict[str, list[str]]:
     uses: dict[str, dict[str, None]] = {}
     for rule in watched(rules):
-        uses.setdefault(rule.head.relation, {}).update((atom.relation, None) for atom, _ in atoms(rule.body))
+        uses.setdefault(rule.head.relation, {}).update(dict.fromkeys(rule.uses))
     return {relation: list(used) for relation, used in uses.items()}
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from omnia import deadline
-from omnia.datalog import analysis
 from omnia.datalog.program import Program, own
 from omnia.datalog.sources import Codec, Compute, Database, Row, Settings
 from omnia.datalog.syntax import Atom, Const, Rule
@@ -182,8 +181,7 @@ class Engine(ABC):
 
 
 def _schedule(program: Program) -> list[Stage]:
-    groups = analysis.components(program.uses, program.uses)
-    return [_stage(program, group) for group in groups if group[0] in program.tabled]
+    return [_stage(program, group) for group in program.components if group[0] in program.tabled]
 
 
 def _stage(program: Program, relations: list[str]) -> Stage:

@@ -11,7 +11,6 @@ from omnia.datalog.order import bound_positions, order
 from omnia.datalog.sources import Given, Setting, Source, Stored
 from omnia.datalog.syntax import (
     BRACKETS,
-    Aggregate,
     Atom,
     Body,
     Literal,
@@ -51,9 +50,11 @@ class Program:
         for rule in self.all_rules:
             self.rules.setdefault(rule.head.relation, []).append(rule)
         self.uses = analysis.dependencies(self.all_rules)
+        # The groups of mutually recursive relations, each after those that it uses.
+        self.components = list(analysis.components(self.uses, self.uses))
         recursive = (
             relation
-            for component in analysis.components(self.uses, self.uses)
+            for component in self.components
             for relation in component
             if len(component) > 1 or relation in self.uses.get(relation, ())
         )
@@ -123,16 +124,23 @@ class Program:
         filled = {name for name, source in self.sources.items() if name in given or not isinstance(source, Given)}
         # A given relation with no arguments is a flag, and is simply true.
         true = {name for name in given if name in self.sources and not self.sources[name].arity}
-        kept: list[Rule] = []
-        for component in analysis.components(self.uses, wanted):
+        reached = set[str]().union(*map(self.beneath, wanted))
+        for component in deadline.watched([each for each in self.components if each[0] in reached]):
             rules = [rule for relation in component for rule in self.rules.get(relation, ())]
-            while fresh := {rule.head.relation for rule in rules if _can_hold(rule.body, filled, true)} - filled:
+            while fresh := {rule.head.relation for rule in rules if rule.can_hold(filled, true)} - filled:
                 filled |= fresh
-            rules = [rule for rule in rules if _can_hold(rule.body, filled, true)]
-            kept += (rule.without(_sure_to_hold(rule.body, filled, true)) for rule in rules)
-        needed = {relation for group in analysis.components(analysis.dependencies(kept), wanted) for relation in group}
-        sources = {name: source for name, source in self.sources.items() if name in filled & needed}
-        rules = [rule for rule in kept if rule.head.relation in needed]
+                if len(component) == 1:
+                    break
+        kept: dict[str, list[Rule]] = {}
+        ahead = list(wanted)
+        while ahead:
+            if (relation := ahead.pop()) in filled and relation not in kept:
+                deadline.check()
+                rules = [rule for rule in self.rules.get(relation, ()) if rule.can_hold(filled, true)]
+                kept[relation] = [rule.without(_sure_to_hold(rule.body, filled, true)) for rule in rules]
+                ahead += (used for rule in kept[relation] for used in rule.uses)
+        sources = {name: self.sources[name] for name in kept if name in self.sources}
+        rules = [rule for component in self.components for relation in component for rule in kept.get(relation, ())]
         return Program(rules, sources, self.tabled & {rule.head.relation for rule in rules}, self.rare)
 
     def beneath(self, relation: str) -> frozenset[str]:
@@ -204,19 +212,6 @@ def own(relation: str) -> str:
 
 def is_own(relation: str) -> bool:
     return relation.startswith(own(""))
-
-
-def _can_hold(body: Body, filled: set[str], true: set[str]) -> bool:
-    deadline.check()
-    for literal in body:
-        match literal:
-            case Atom() if literal.relation not in filled:
-                return False
-            case Not() if literal.atom.relation in true:
-                return False
-            case Aggregate(function="min" | "max") if not _can_hold(literal.body, filled, true):
-                return False
-    return True
 
 
 def _sure_to_hold(body: Body, filled: set[str], true: set[str]) -> tuple[int, ...]:

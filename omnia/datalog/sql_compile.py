@@ -161,7 +161,7 @@ class Compiler:
         return self._digests[relation]
 
     def digest_of_rule(self, rule: Rule) -> str:
-        return rule.digest + self._digests_in(rule.body)
+        return "".join([rule.digest, *map(self.digest_of, rule.uses)])
 
     def _digests_in(self, body: Body) -> str:
         return "".join([self.digest_of(atom.relation) for atom, _ in atoms(body)])

@@ -15,7 +15,7 @@ from omnia.datalog.sql_compile import Compiler, Query
 from omnia.datalog.syntax import Rule
 
 # Less is as quickly compiled again as read.
-_SECONDS_WORTH_KEEPING = 0.005
+_SECONDS_WORTH_KEEPING = 0.001
 
 
 class Scratch(NamedTuple):

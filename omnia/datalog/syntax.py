@@ -99,6 +99,21 @@ class Rule:
         """Of what it says, wherever it stands."""
         return cache.digest((self.head, self.body))
 
+    @cached_property
+    def uses(self) -> tuple[str, ...]:
+        return tuple(atom.relation for atom, _ in atoms(self.body))
+
+    def can_hold(self, filled: set[str], true: set[str]) -> bool:
+        """Where only the `filled` relations have rows, and the flags that are `true` hold."""
+        stated, denied = self._stated_and_denied
+        return stated <= filled and denied.isdisjoint(true)
+
+    @cached_property
+    def _stated_and_denied(self) -> tuple[frozenset[str], frozenset[str]]:
+        literals = list(_necessary(self.body))
+        stated = frozenset(each.relation for each in literals if isinstance(each, Atom))
+        return stated, frozenset(each.atom.relation for each in literals if isinstance(each, Not))
+
     def without(self, positions: tuple[int, ...]) -> "Rule":
         """Less these conditions."""
         if not positions:
@@ -106,6 +121,14 @@ class Rule:
         rule = replace(self, body=tuple(each for n, each in enumerate(self.body) if n not in positions))
         vars(rule)["digest"] = f"{self.digest}{positions}"
         return rule
+
+
+def _necessary(body: Body) -> Iterator[Literal]:
+    """Its literals, and those without which a least or a greatest has no value."""
+    for literal in body:
+        yield literal
+        if isinstance(literal, Aggregate) and literal.function in ("min", "max"):
+            yield from _necessary(literal.body)
 
 
 def variables_in(terms: Iterable[Term | None]) -> frozenset[Var]:
