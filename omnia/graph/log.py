@@ -26,6 +26,14 @@ def latest(store: Store, kind: str, most: int = 1) -> list[Entry]:
     return [Entry(id_, json.loads(entry)) for id_, entry in store.connection.execute(sql, (kind, most))]
 
 
+def latest_with(store: Store, kind: str, among: int, start: dict[str, Any]) -> list[Entry]:
+    """Those of the newest so many that begin with these fields. Needs a transaction."""
+    sql = """SELECT id, entry FROM log WHERE id IN (SELECT id FROM log WHERE kind = ? ORDER BY id DESC LIMIT ?)
+        AND substr(entry, 1, length(?3)) = ?3 ORDER BY id DESC"""
+    found = store.connection.execute(sql, (kind, among, json.dumps(start)[:-1] + ","))
+    return [Entry(id_, json.loads(entry)) for id_, entry in found]
+
+
 def backwards(store: Store, kind: str) -> Iterator[Entry]:
     """Newest first, for as long as they are wanted. Needs a transaction."""
     sql, before = "SELECT id, entry FROM log WHERE kind = ? AND id < ? ORDER BY id DESC LIMIT ?", LARGEST_INTEGER

@@ -96,7 +96,11 @@ _DERIVED_TABLES = {
         """CREATE TABLE document(
             id INTEGER PRIMARY KEY, about INTEGER NOT NULL, tick INTEGER NOT NULL, version INTEGER NOT NULL)"""
     ],
-    "token": ["CREATE VIRTUAL TABLE token USING fts5(tokens, content='', detail=none, columnsize=0, tokenize=ascii)"],
+    "token": [
+        "CREATE VIRTUAL TABLE token USING fts5(tokens, content='', detail=none, columnsize=0, tokenize=ascii)",
+        # Each write adds a segment, and each search looks in them all. By default 16 gather on a level.
+        "INSERT INTO token(token, rank) VALUES ('crisismerge', 4)",
+    ],
 }
 
 # A cache, filled as texts are searched by meaning. A vector is filed by its text alone, so no version bears on it.

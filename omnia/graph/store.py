@@ -47,6 +47,7 @@ class Store:
         self.abandoned_writes = 0
         self.version = Version(0, None, 0, 0, 0, 0, 0)
         self.at_head = True
+        self.is_writing = False
         self._newest: Version | None = None
         # What this program derives by. Once it is set, a file that another has derived meanwhile is refused.
         self.fingerprint: str | None = None
@@ -259,6 +260,7 @@ class Store:
             is_inner, put_off, self._newest = self._is_within_one, len(self.put_off or ()), None
             if is_inner and not self.connection.in_transaction:
                 raise OmniaError("storage", f"{self.label} could not be written. See that the disk has space.")
+            was_writing, self.is_writing = self.is_writing, self.is_writing or begin != "BEGIN"
             try:
                 self.connection.execute("SAVEPOINT inner_one" if is_inner else begin)
                 yield
@@ -272,6 +274,8 @@ class Store:
                 else:
                     self.connection.rollback()
                 raise
+            finally:
+                self.is_writing = was_writing
             self.terms.end_transaction(rolled_back_write=False)
 
     def _check_usable(self) -> None:

@@ -79,6 +79,9 @@ class Terms:
     def is_stored(code: int) -> bool:
         return code > _PASSING
 
+    def are_stored(self, codes: Iterable[int]) -> bool:
+        return not self._passing_values or min(codes, default=0) > _PASSING
+
     def value(self, code: int) -> Value:
         if code >= 0:
             return code

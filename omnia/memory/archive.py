@@ -13,6 +13,7 @@ from omnia.errors import OmniaError
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.core import rulebook, wording
 from omnia.knowledge.core.calendar import calendar_of
+from omnia.knowledge.core.records import fields_of
 from omnia.knowledge.core.wording import Passage
 from omnia.knowledge.prompt.layout import lead_in
 from omnia.knowledge.read.reader import Reader
@@ -50,9 +51,9 @@ def due(reader: Reader, buffer: int = BUFFER, batch: int = BATCH) -> Batch | Non
     if not records:
         return None
     below = linked(reader.session, records, O.quotes)
-    depths = reader.session.store.describe(records, O.depth)
+    depths = fields_of(reader.session, records, O.depth)
     entries = reader.admit([each for record in records for each in (below[record] if depths[record] else [record])])
-    orders = {r: cast(int, each[O.order]) for r, each in reader.session.store.describe(entries, O.order).items()}
+    orders = {r: cast(int, each[O.order]) for r, each in fields_of(reader.session, entries, O.order).items()}
     strengths = recall.stirred(reader)
 
     def salience(record: int) -> tuple[float, int, int]:
@@ -70,7 +71,7 @@ def due(reader: Reader, buffer: int = BUFFER, batch: int = BATCH) -> Batch | Non
 
 def as_read(reader: Reader, records: list[int]) -> list[str]:
     """With no word on what has since become outdated: that rests on other records, which a summary must not keep."""
-    fields = reader.session.store.describe(records, TYPE, O.attitude)
+    fields = fields_of(reader.session, records, TYPE, O.attitude)
 
     def lead(record: int) -> str:
         parts, found = reader.reading(record).parts, fields[record]
@@ -89,9 +90,9 @@ def _entries_due(reader: Reader, buffer: int, batch: int) -> list[int]:
         return []
     over = {each: session.store.subjects(O.summarises, session.terms.value(each)) for each in recent}
     code = session.terms.codes(name for names in over.values() for name in names)
-    holders = session.store.describe(code.values(), O.holder)
+    holders = fields_of(session, code.values(), O.holder)
     standing = set(reader.admit([each for each, found in holders.items() if found[O.holder] == reader.name]))
-    sorts = session.store.describe(recent, TYPE)
+    sorts = fields_of(session, recent, TYPE)
     entries = [r for r in reversed(recent) if sorts[r][TYPE] != O.Fact and reader.reading(r).classification is None]
     left = [record for record in entries if standing.isdisjoint(map(code.get, over[record]))]
     return left[:batch] if len(left) >= batch else []
@@ -126,7 +127,7 @@ def summary(reader: Reader, batch: Batch, text: str) -> Holding:
     naming = session.terms.codes((O.is_called, O.is_really)).values()
     sources = [*batch.records, *reader.read({record for _, _, p, *_, record in grounds if p in naming})[0]]
     ids = {code: cast(Name, name).id for code, name in session.terms.values([*sources, *batch.quoted]).items()}
-    fields = session.store.describe(batch.records, O.tick, O.second)
+    fields = fields_of(session, batch.records, O.tick, O.second)
     length = calendar_of(session).tick_seconds
     return Holding.model_validate(
         {

@@ -10,6 +10,7 @@ from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import wording
 from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.catalog import ENTITY
+from omnia.knowledge.core.records import fields_of
 from omnia.knowledge.prompt import glosses, reasons
 from omnia.knowledge.read import shelves
 from omnia.knowledge.read.gains import gains
@@ -93,7 +94,7 @@ def _exchanges(reader: Reader, figure: Name) -> Iterator[_Exchange]:
 
     def admit(records: list[int]) -> list[int]:
         readings, _ = reader.read(records)
-        for record, fields in session.store.describe(readings, TYPE, O.tick).items():
+        for record, fields in fields_of(session, readings, TYPE, O.tick).items():
             if fields[TYPE] == O.Telling or _is_spoken_by(readings[record], figure):
                 found[record] = _Exchange(record, cast(int, fields[O.tick]), "gist" not in readings[record].parts)
         return [record for record in records if record in found]
@@ -110,7 +111,7 @@ def _words(reader: Reader, records: list[int]) -> tuple[int, list[Belied], set[i
     pairs = {(record, claim) for record, claim, ground in clashing if ground in grounds}
     loaded = claims.load(session.store, {claim for _, claim in pairs})
     spelt = glosses.sentences(reader, [(record, loaded[claim]) for record, claim in pairs])
-    order = session.store.describe({record for record, _ in pairs}, O.order)
+    order = fields_of(session, {record for record, _ in pairs}, O.order)
     clashes = [
         Belied(
             record=_id(reader, record),
@@ -143,7 +144,7 @@ def _beliefs(reader: Reader, on_file: list[tuple[int, ...]], who: Name) -> list[
     session = reader.session
     readings, _ = reader.read({row[-1] for row in on_file})
     gained = gains(session, reader.tick, reader.asking(readings))
-    fields = session.store.describe(readings, O.order, O.confidence, O.from_, O.actor, O.as_)
+    fields = fields_of(session, readings, O.order, O.confidence, O.from_, O.actor, O.as_)
     held = _held(reader, on_file)
     # Under his name, what she was told of him by another name would join the two.
     unsafe = glosses.misnamed(reader, [(record, claim) for claim, record in held])

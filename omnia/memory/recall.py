@@ -12,6 +12,7 @@ from typing import cast
 
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.core.calendar import HOUR, calendar_of
+from omnia.knowledge.core.records import fields_of
 from omnia.knowledge.read import search_index
 from omnia.knowledge.read.reader import Reader, Reading
 from omnia.memory import affect, topics
@@ -58,7 +59,7 @@ def recall(
     felt = heapq.nlargest(_MOST_FELT, strengths, key=strengths.__getitem__)
     candidates = reader.admit(list(dict.fromkeys([*worded, *near, *felt])))
     (glimpsed,) = session.solve(reader.tick, "glimpsed", asked=reader.asking(candidates))
-    fields = session.store.describe(set(candidates).difference(*glimpsed), TYPE, O.tick, O.second, O.order)
+    fields = fields_of(session, set(candidates).difference(*glimpsed), TYPE, O.tick, O.second, O.order)
     length = calendar_of(session).tick_seconds
     now = reader.tick * length if second is None else second
     shared = {r: sum(weights.get(each, 0) for each in topics.stems(reader.reading(r).text)) for r in fields}

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Mapping
 
 from omnia.text import inflections, words
 
@@ -24,7 +25,8 @@ def stem(word: str) -> str:
     return min(inflections.nouns(_ENDING.sub("", word)), key=len)
 
 
-def stems(text: str) -> dict[str, str]:
+@functools.lru_cache(maxsize=512)
+def stems(text: str) -> Mapping[str, str]:
     """Each stem of the words that carry meaning, with the word that it came from, in the order said."""
     said = [word for word in words.words(text)[-_LONGEST:] if word not in _EMPTY]
     return {stem(piece): piece for word in said for piece in words.narrowest(word)}

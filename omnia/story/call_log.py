@@ -45,8 +45,8 @@ class Journal:
         if store is not None and turn is not None:
             # A turn that was interrupted takes up the replies that it had, so it ends as it would have.
             with store.reading():
-                found = (entry.data for entry in log.latest(store, "call", _MOST_IN_A_TURN))
-                self._answered = [each for each in found if self._stamp.items() <= each.items() and not each["error"]]
+                found = log.latest_with(store, "call", _MOST_IN_A_TURN, self._stamp)
+            self._answered = [each.data for each in found if not each.data["error"]]
 
     def prose(
         self,

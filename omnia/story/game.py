@@ -235,7 +235,7 @@ class Game:
             if prose is not None:
                 raise OmniaError("invalid", "the game has several players. Name the actor.")
             actor = self.next_actor
-        with self._lock(actor):
+        with self._lock(actor), self._session.in_a_turn():
             self._keep_setup()
             moved = self._move(actor, partial(choosing.typed, prose), None) if prose and actor else None
             for _ in range(_MOST_TRIES - 1 if self._is_shared and not moved else 0):

@@ -1,8 +1,9 @@
 """A store with an engine: what every request works through."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, Literal, TypeVar, cast
 
 from omnia.datalog.engine import Engine, Limits
@@ -44,6 +45,10 @@ def _reasons(session: "Session") -> bool:
     return session.store.has(O.reasons)
 
 
+def frozen(given: Mapping[str, Collection[Row]]) -> Hashable:
+    return tuple([(name, *rows) for name, rows in given.items() if rows])
+
+
 class Session:
     def __init__(self, store: Store, engine: EngineName, limits: Limits) -> None:
         self.store = store
@@ -60,6 +65,8 @@ class Session:
         # The last version that was found to have no dated claim, or None once any has been met.
         self._undated: tuple[int, int] | None = (-1, -1)
         self._has_constants_since = -1
+        self._turns: list[None] = []
+        self._answered: tuple[object, dict[Hashable, dict[Any, Any]]] = None, {}
         self._from_declarations: dict[object, tuple[tuple[int, int], Any]] = {}
 
     @contextmanager
@@ -79,6 +86,26 @@ class Session:
                 self.terms.intern(rulebook.constants())
                 self._has_constants_since = self.store.rollbacks
             yield version
+
+    @contextmanager
+    def in_a_turn(self) -> Iterator[None]:
+        """A turn reads one version many times. Within it, no rule is run twice on the same rows of that version."""
+        self._turns.append(None)
+        try:
+            yield
+        finally:
+            self._turns.pop()
+            self._answered = None, {}
+
+    def answered(self, question: Hashable) -> dict[Any, Any]:
+        """A place for what the rules have given, in this turn and version. `question` is all else that it rests on."""
+        store = self.store
+        if not self._turns or store.is_writing:
+            return {}
+        answered = self._answered
+        if answered[0] != (stamp := (store.version.id, store.at_head, store.rollbacks)):
+            answered = self._answered = stamp, {}
+        return answered[1].setdefault(question, {})
 
     def solve(self, tick: int, *wanted: str, **given: Collection[Row]) -> list[list[Row]]:
         """The rows of some relations of `rules/`, at a tick of the version in hand."""
@@ -108,6 +135,25 @@ class Session:
         given: dict[str, Collection[Row]],
         limits: Limits | None,
         among: tuple[str, ...] | None = None,
+    ) -> list[list[Row]]:
+        if not self._turns or self.store.is_writing or among:
+            return self._run(program, tick, wanted, given, limits, among)
+        answered, asked = self.answered((program, tick, wanted, limits)), frozen(given)
+        if (found := answered.get(asked)) is None:
+            found = self._run(program, tick, wanted, dict(given), limits, None)
+            # Any other code may stand for another value in the next transaction.
+            if self.terms.are_stored(chain.from_iterable(chain(*found, *given.values()))):
+                answered[asked] = found
+        return [list(rows) for rows in found]
+
+    def _run(
+        self,
+        program: Program,
+        tick: int,
+        wanted: tuple[str, ...],
+        given: dict[str, Collection[Row]],
+        limits: Limits | None,
+        among: tuple[str, ...] | None,
     ) -> list[list[Row]]:
         version = self.store.version
         if self.store.at_head and tick >= version.clock:

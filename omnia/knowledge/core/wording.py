@@ -11,6 +11,7 @@ from omnia.knowledge import claims
 from omnia.knowledge.claims import Claim
 from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.catalog import FIGURE
+from omnia.knowledge.core.records import remembered
 from omnia.knowledge.core.session import Session
 from omnia.values import Name, Value, name_of, nfc, to_json
 
@@ -31,7 +32,6 @@ _DENIALS = {
 _PAST = {"is": "was", "are": "were", "has": "had", "carries": "carried", "does": "did"}
 _PRESENT = re.compile(rf"(?<= )(?:{'|'.join(_PAST)})\b")
 NOTHING_TO_TELL = "Something happens."
-_MOST_REMEMBERED = 1000
 
 
 def mentioned_ids(text: str) -> Iterator[str]:
@@ -138,27 +138,6 @@ class _Content(NamedTuple):
     stated: list[tuple[Value | None, Claim]]
 
 
-class _Remembered(dict[int, _Content]):
-    """Records never change, and a long game reads the same ones turn after turn."""
-
-    stamp: object = None
-
-
-def _contents(session: Session, records: Collection[int]) -> dict[int, _Content]:
-    store = session.store
-    known: _Remembered = session.kept.setdefault(_Remembered, _Remembered())
-    # After a rollback or an undo, an id may be another record's.
-    stamp = store.rollbacks, store.version.branch, store.version.declared
-    if known.stamp != stamp or len(known) > _MOST_REMEMBERED:
-        known.clear()
-        known.stamp = stamp
-    if len(records) > _MOST_REMEMBERED:
-        return _read(session, records)
-    if fresh := [each for each in records if each not in known]:
-        known.update(_read(session, fresh))
-    return {record: known[record] for record in records}
-
-
 def _read(session: Session, records: Collection[int]) -> dict[int, _Content]:
     store = session.store
     fields = store.describe(records, TYPE, O.order, O.text)
@@ -183,12 +162,13 @@ class Contents:
 
     def __init__(self, session: Session, records: Collection[int]) -> None:
         self._session = session
-        self._contents = _contents(session, records)
+        self._contents = remembered(session, _Content, records, lambda fresh: _read(session, fresh))
         self.fields: Mapping[int, Mapping[Name, Value]] = {r: each.fields for r, each in self._contents.items()}
 
     def claims(self, record: int, sense: Name | None = None) -> list[Claim]:
         """A record's claim, or those that an event gives to one sense, or to any."""
-        return list(dict.fromkeys(claim for by, claim in self._contents[record].stated if sense in (None, by)))
+        stated = self._contents[record].stated
+        return list(dict.fromkeys([claim for by, claim in stated if sense in (None, by)])) if stated else []
 
     def passage(self, record: int, parts: Collection[str]) -> Passage:
         """The record as read by one who has these parts of it (`reading`, in rules/read/admit.dl)."""

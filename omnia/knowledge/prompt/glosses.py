@@ -7,6 +7,7 @@ from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import wording
 from omnia.knowledge.core.catalog import FIGURE
+from omnia.knowledge.core.records import fields_of
 from omnia.knowledge.core.wording import Passage
 from omnia.knowledge.read.reader import Reader
 from omnia.text import inflections, words
@@ -53,7 +54,7 @@ class _Naming:
     def __init__(self, reader: Reader, pairs: Collection[tuple[int, Name]]) -> None:
         session, records = reader.session, {record for record, _ in pairs}
         self._reader, value = reader, session.terms.value
-        self._fields = session.store.describe(records, TYPE, O.speech, O.actor, O.as_, O.from_)
+        self._fields = fields_of(session, records, TYPE, O.speech, O.actor, O.as_, O.from_)
         self._guises = [cast(Name, value(guise)) for (guise,) in session.guises]
         entities = {*self._guises, *(entity for _, entity in pairs)}
         self._entries, code = session.catalog.entries(entities), session.terms.codes(entities)

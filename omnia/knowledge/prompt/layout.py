@@ -10,6 +10,7 @@ from omnia.knowledge.claims import Claim
 from omnia.knowledge.core import wording
 from omnia.knowledge.core.calendar import calendar_of
 from omnia.knowledge.core.catalog import FIGURE
+from omnia.knowledge.core.records import fields_of
 from omnia.knowledge.core.wording import Contents, Passage
 from omnia.knowledge.prompt import glosses
 from omnia.knowledge.prompt.reasons import Reasons, regard_of
@@ -98,7 +99,8 @@ class Lines:
         self._readings = readings
         self._in_view = in_view
         self._calendar = calendar_of(session)
-        self._fields = session.store.describe(
+        self._fields = fields_of(
+            session,
             readings,
             TYPE,
             O.tick,

@@ -1,13 +1,14 @@
 """The one door to a reader's view: which records she may have, and how each reads in her own names for things."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from omnia.datalog.sources import Row
 from omnia.graph.vocabulary import O
 from omnia.knowledge.core import guises, wording
-from omnia.knowledge.core.session import Session
+from omnia.knowledge.core.records import remembered
+from omnia.knowledge.core.session import Session, frozen
 from omnia.knowledge.core.wording import Contents, Passage
 from omnia.knowledge.read.guards import company
 from omnia.knowledge.reasoning import kept
@@ -24,6 +25,19 @@ class Reading(NamedTuple):
     parts: Collection[str]
     # The text with its mentions still apart.
     passage: Passage
+
+
+_Parts = tuple[str, ...]
+
+
+class _Worded(NamedTuple):
+    """A record as it reads to any who have the same parts of it."""
+
+    classification: str | None
+    passage: Passage
+    mentions: list[Name]
+    # If it has no mentions.
+    text: str
 
 
 def cost_of(text: str) -> int:
@@ -139,26 +153,32 @@ class Reader:
         return admitted, {record: self._refused[record] for record in records if record not in admitted}
 
     def _read(self, records: list[int]) -> None:
-        session, value = self.session, self.session.terms.value
-        refusals, readings = self.solve("refusal", "reading", asked=self.asking(records))
-        refused = {record: cast(Reason, value(reason)) for record, reason in refusals}
-        parts: dict[int, list[str]] = {}
-        for record, part in readings:
-            parts.setdefault(record, []).append(str(value(part)))
-        fields = session.store.describe([each for each in records if each not in refused], O.text, O.classification)
-        made = {record for record, found in fields.items() if record in parts or O.text not in found}
-        contents = Contents(session, made) if made else None
-        passages = [
-            contents.passage(record, parts.get(record, ()))
-            if contents and record in made
-            else wording.scan(str(found[O.text]))
-            for record, found in fields.items()
-        ]
-        self._admitted |= {
-            record: Reading(text, cast(str | None, found.get(O.classification)), parts.get(record, ()), passage)
-            for (record, found), passage, text in zip(fields.items(), passages, self.render(passages), strict=True)
-        }
-        self._refused |= refused
+        verdicts, held = self._verdicts(records), []
+        for record in records:
+            if isinstance(verdict := verdicts[record], str):
+                self._refused[record] = verdict
+            else:
+                held.append((record, verdict))
+        worded = remembered(self.session, _Worded, held, lambda fresh: _worded(self.session, fresh))
+        self._learn({name for each in worded.values() for name in each.mentions} - self.names.keys())
+        for (record, parts), (classification, passage, mentions, text) in worded.items():
+            text = wording.render(passage, self.names) if mentions else text
+            self._admitted[record] = Reading(text, classification, parts, passage)
+
+    def _verdicts(self, records: list[int]) -> Mapping[int, Reason | _Parts]:
+        """Of each: why she may not have it, or else the parts that she reads."""
+        known, value = self._answered("verdict"), self.session.terms.value
+        if fresh := [each for each in records if each not in known]:
+            refusals, readings = self.solve("refusal", "reading", asked=self.asking(fresh))
+            verdicts: dict[int, Any] = dict.fromkeys(fresh, ())
+            for record, part in readings:
+                verdicts[record] += (value(part),)
+            known |= verdicts | {record: value(reason) for record, reason in refusals}
+        return known
+
+    def _answered(self, relation: str) -> dict[Any, Any]:
+        """Shared with the turn's other readers who are her, at this tick and under this screen."""
+        return self.session.answered((relation, self.code, self.tick, frozen(self.screen)))
 
     def admit(self, records: list[int]) -> list[int]:
         """Those that she may have, in the same order."""
@@ -186,8 +206,26 @@ class Reader:
         for name, entry in session.catalog.entries(entities).items():
             own[name] = entry.label if self.is_narrator else entry.stranger
         if own and not self.is_narrator:
-            mentioned = self.asking(session.terms.codes(entities).values())
-            (rows,) = self.solve("name", mentioned=mentioned)
-            value = session.terms.values({code for row in rows for code in row})
-            own.update((cast(Name, value[entity]), wording.plain(value[name])) for entity, name in rows)
+            own |= self._learnt(entities)
         return own
+
+    def _learnt(self, entities: Collection[Name]) -> dict[Name, str]:
+        terms, known = self.session.terms, self._answered("name")
+        if fresh := [each for each in entities if each not in known]:
+            (rows,) = self.solve("name", mentioned=self.asking(terms.codes(fresh).values()))
+            value = terms.values({code for row in rows for code in row})
+            known |= dict.fromkeys(fresh) | {value[entity]: wording.plain(value[name]) for entity, name in rows}
+        return {each: known[each] for each in entities if known[each] is not None}
+
+
+def _worded(session: Session, held: Collection[tuple[int, _Parts]]) -> dict[tuple[int, _Parts], _Worded]:
+    fields = session.store.describe([record for record, _ in held], O.text, O.classification)
+    made = {record for record, parts in held if parts or O.text not in fields[record]}
+    contents, worded = Contents(session, made) if made else None, {}
+    for record, parts in held:
+        found = fields[record]
+        passage = contents.passage(record, parts) if contents and record in made else wording.scan(str(found[O.text]))
+        mentions = [part for part in passage if isinstance(part, Name)]
+        text = "" if mentions else wording.render(passage, {})
+        worded[record, parts] = _Worded(cast(str | None, found.get(O.classification)), passage, mentions, text)
+    return worded

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from omnia.errors import OmniaError, brief
 from omnia.graph.vocabulary import TYPE, O
+from omnia.knowledge.core.records import fields_of
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.requests.emotions import Moment
 from omnia.knowledge.requests.writes import Commit, Feeling, Holding
@@ -81,7 +82,7 @@ class Reflection:
         with session.reading(point.version):
             reader, moment = point.reader(session), codes_of(session, point.moment)
             readings, _ = reader.read(moment)
-            fields = session.store.describe(moment, TYPE, O.type, O.actor, O.from_)
+            fields = fields_of(session, moment, TYPE, O.type, O.actor, O.from_)
             own = {self._seen.agent, self._seen.here.face}
             theirs = [
                 record
