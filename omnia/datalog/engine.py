@@ -14,6 +14,7 @@ from omnia.errors import Location, OmniaError
 
 # The relation that holds a query's answers. They are copies, so they do not add to the rows derived.
 GOAL = "the goal"
+_ANSWERS = own(GOAL)
 
 # Joins that derive little can still run for ever, so work is bounded too, in proportion to the row limit.
 STEPS_A_ROW = 200
@@ -116,9 +117,10 @@ class Run(ABC):
             if needs <= self.filled:
                 self.meter.where = rule.where
                 self._grow(sizes, rule.head.relation, self.apply(rule, None))
-        done = dict.fromkeys(sizes, 0)
-        rounds = 0
-        while recursive and done != sizes:
+        if not recursive:
+            return
+        done, rounds = dict.fromkeys(sizes, 0), 0
+        while done != sizes:
             rounds += 1
             self.meter.round(rounds)
             self.meter.worked(len(recursive))
@@ -133,10 +135,12 @@ class Run(ABC):
         return tuple(self.codec.code(arg.value) for arg in rule.head.args if isinstance(arg, Const))
 
     def _grow(self, sizes: dict[str, int], relation: str, added: int) -> None:
+        if not added:
+            deadline.check()
+            return
         sizes[relation] += added
-        if added:
-            self.filled.add(relation)
-        if relation == own(GOAL):
+        self.filled.add(relation)
+        if relation == _ANSWERS:
             self.meter.holding(sizes[relation])
         else:
             self.meter.derived(added)
@@ -163,7 +167,7 @@ class Engine(ABC):
         among: Sequence[str] | None = None,
     ) -> list[list[Row]]:
         """The rows of each wanted relation, in no order. Runs that choose `among` the same share their SQL."""
-        program = program.specialised(frozenset(name for name, rows in given.items() if rows), tuple(among or wanted))
+        program = program.specialised(frozenset([name for name, rows in given.items() if rows]), tuple(among or wanted))
         if not program.rules and not program.sources:
             return [[] for _ in wanted]
         with self.start(program, settings, Meter(limits)) as run:
@@ -174,10 +178,13 @@ class Engine(ABC):
             for stage in program.derive(_schedule):
                 if needed is None or stage.relations[0] in needed:
                     run.fill(stage)
-            return [
-                [] if program.is_empty(name) or not program.relation_needs(name) <= run.filled else run.rows(name)
-                for name in wanted
-            ]
+            needs = program.derive(_needs)
+            return [run.rows(name) if name in needs and needs[name] <= run.filled else [] for name in wanted]
+
+
+def _needs(program: Program) -> dict[str, frozenset[str]]:
+    """Of each relation that can have rows."""
+    return {name: program.relation_needs(name) for name in (*program.rules, *program.sources)}
 
 
 def _schedule(program: Program) -> list[Stage]:

@@ -72,9 +72,8 @@ class Program:
 
     def derive(self, make: Callable[["Program"], T]) -> T:
         """`make(self)`, worked out once."""
-        if make not in self._derived:
-            self._derived.setdefault(make, make(self))
-        return cast(T, self._derived[make])
+        made: T = self._derived[make] if make in self._derived else self._derived.setdefault(make, make(self))
+        return made
 
     def arity(self, relation: str) -> int:
         if relation in self.sources:

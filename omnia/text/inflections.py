@@ -45,6 +45,10 @@ def _is_hangul(letter: str) -> bool:
     return HANGUL[0] <= letter < HANGUL[1]
 
 
+def has_hangul(word: str) -> bool:
+    return not word.isascii() and any(map(_is_hangul, word))
+
+
 def _is_cyrillic(word: str) -> bool:
     return "а" <= word[-1] <= "ґ"
 

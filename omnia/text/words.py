@@ -28,12 +28,13 @@ class _Folding(dict[int, str]):
 
 
 _FOLDING = _Folding()
+_ASCII_FOLDING = bytes(ord(_FOLDING[point].lower()) for point in range(128)) * 2
 
 
 def words(text: str) -> list[str]:
     """Each word of spaced text, and each unbroken run of unspaced text."""
     if text.isascii():
-        return text.lower().translate(_FOLDING).split()
+        return text.encode().translate(_ASCII_FOLDING).decode().split()
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold()).translate(_FOLDING)
     return _RUNS.findall(unicodedata.normalize("NFC", folded))
 

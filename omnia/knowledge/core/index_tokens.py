@@ -12,6 +12,8 @@ WORD, NAME, KEYWORD = "w", "n", "k"
 # Listed where a mention touches a letter or another mention, so that a name may be only part of a word.
 # No word has a middle dot, and SQLite's tokenizer keeps it.
 RUN_TOGETHER = "·"
+# Listed where a word has Hangul in it, which may be a particle.
+HAS_HANGUL = "··"
 
 
 def mention_key(entity: int) -> str:

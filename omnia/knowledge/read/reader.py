@@ -75,8 +75,8 @@ class Reader:
         # Each record is put to the rules once, so a reader must not outlast a write.
         self._admitted: dict[int, Reading] = {}
         self._refused: dict[int, Reason] = {}
-        # For each kind of token, whether her part of the search index has a name that is only part of a word.
-        self.runs_together: dict[str, bool] = {}
+        # Whether her part of the search index has each of the tokens that are only marks.
+        self.marked: dict[str, bool] = {}
         viewer: list[Row] = [(self.code,)]
         if listeners is not None:
             # She speaks before those whom she sees, so one in disguise listens as his guise.

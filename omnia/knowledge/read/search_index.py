@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Collection, Iterator, Sequence
 
-from omnia.knowledge.core.index_tokens import KEYWORD, NAME, RUN_TOGETHER, WORD, mention_key, tokens_for
+from omnia.knowledge.core.index_tokens import HAS_HANGUL, KEYWORD, NAME, RUN_TOGETHER, WORD, mention_key, tokens_for
 from omnia.knowledge.read.reader import Reader
 from omnia.text import inflections, words
 
@@ -21,7 +21,7 @@ def candidates(reader: Reader, sought: Sequence[str], page: int) -> Iterator[lis
 def with_particles(reader: Reader, word: str) -> set[str]:
     """A word, and those of her index that are the same noun with other Korean particles."""
     found, prefix = inflections.nouns(word), tokens_for(reader.code, WORD, [""]).strip()
-    for noun in () if words.is_unspaced(word) else sorted(found):
+    for noun in () if words.is_unspaced(word) or not _is_marked(reader, WORD, HAS_HANGUL) else sorted(found):
         listed = reader.session.store.derived.tokens_between(*(f"{prefix}{noun}{end}" for end in inflections.HANGUL))
         found.update(each for token in listed if inflections.occurrences(word, [each := token.removeprefix(prefix)]))
     return found
@@ -44,22 +44,27 @@ def tokens_of(reader: Reader, pieces: Collection[str], kind: str = WORD, starts:
     of one whom she calls by it."""
     open_ended = [f"{start}*" for start in starts]
 
-    def listed(kind: str, keys: Collection[str], page: int) -> Iterator[list[int]]:
-        return listed_under(reader, [tokens_for(reader.code, kind, keys).split()], page)
-
-    if kind not in reader.runs_together:
-        reader.runs_together[kind] = any(listed(kind, [RUN_TOGETHER], 1))
-    runs_together = reader.runs_together[kind]
+    runs_together = _is_marked(reader, kind, RUN_TOGETHER)
     names = {
         *pieces,
         *open_ended,
         *(part for piece in pieces if runs_together or words.is_unspaced(piece) for part in _parts(piece)),
     }
-    mentions = {mention_key(entity) for found in listed(NAME, names, _PAGE) for entity in found}
+    mentions = {mention_key(entity) for found in _listed(reader, NAME, names, _PAGE) for entity in found}
     for guise in reader.aliases:
         if any(each in names or each.startswith(tuple(starts)) for each in words.pieces(reader.render([[guise]])[0])):
             mentions.add(mention_key(reader.session.terms.code(guise)))
     return tokens_for(reader.code, kind, [*pieces, *open_ended, *mentions]).split()
+
+
+def _listed(reader: Reader, kind: str, keys: Collection[str], page: int) -> Iterator[list[int]]:
+    return listed_under(reader, [tokens_for(reader.code, kind, keys).split()], page)
+
+
+def _is_marked(reader: Reader, kind: str, mark: str) -> bool:
+    if kind + mark not in reader.marked:
+        reader.marked[kind + mark] = any(_listed(reader, kind, [mark], 1))
+    return reader.marked[kind + mark]
 
 
 def _parts(word: str) -> Iterator[str]:

@@ -20,10 +20,10 @@ from omnia.graph.vocabulary import TYPE, O, word
 from omnia.knowledge.core import calendar, index_tokens, rulebook, wording
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.write import derive, search_index
-from omnia.text import words
+from omnia.text import inflections, words
 
 # The Python that has a say in what the tables hold: the search index's tokens, and the sentences that it lists.
-CODE = (calendar, derived, derive, index_tokens, search_index, wording, words, sys.modules[__name__])
+CODE = (calendar, derived, derive, index_tokens, inflections, search_index, wording, words, sys.modules[__name__])
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 

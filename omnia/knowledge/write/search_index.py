@@ -15,6 +15,7 @@ from omnia.graph.derived import Document
 from omnia.graph.vocabulary import TYPE, O
 from omnia.knowledge.core import wording
 from omnia.knowledge.core.index_tokens import (
+    HAS_HANGUL,
     KEYWORD,
     NAME,
     RUN_TOGETHER,
@@ -26,7 +27,7 @@ from omnia.knowledge.core.index_tokens import (
 )
 from omnia.knowledge.core.session import Session
 from omnia.knowledge.core.wording import Contents, Passage
-from omnia.text import words
+from omnia.text import inflections, words
 from omnia.values import Name, Value
 
 _Ways = tuple[Name, ...]
@@ -130,7 +131,7 @@ def _keys(session: Session, passages: list[Passage], is_narrator: bool) -> set[s
             keys.update(mention_key(session.terms.code(name)) for name in names)
             if any(_run_together(left, right) for left, right in pairwise(part for part in passage if part)):
                 keys.update([RUN_TOGETHER], *(words.pieces(part) for part in passage if isinstance(part, str)))
-    return keys
+    return keys | {HAS_HANGUL} if inflections.has_hangul("".join(keys).replace(RUN_TOGETHER, "")) else keys
 
 
 def _run_together(left: str | Name, right: str | Name) -> bool:
