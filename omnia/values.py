@@ -37,6 +37,9 @@ class Truth(Enum):
     FALSE = False
     TRUE = True
 
+    # Enum's own is written in Python, and every triple is hashed.
+    __hash__ = object.__hash__
+
 
 Value = int | float | str | Truth | Name
 Scalar = bool | int | float | str

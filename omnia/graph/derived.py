@@ -42,7 +42,7 @@ class Derived:
 
     def add(self, table: str, rows: Collection[Row], version: int) -> None:
         if rows:
-            insert(self._connection, f"INSERT OR IGNORE INTO {table}", [(*row, version) for row in sorted(rows)])
+            insert(self._connection, f"INSERT OR IGNORE INTO {table}", sorted(rows), version)
 
     def change(self, table: str, removed: Collection[Row], added: Collection[Row]) -> None:
         """Change a table that is not versioned, and note it in the journal."""

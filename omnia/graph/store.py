@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from omnia.errors import OmniaError
@@ -23,14 +23,29 @@ from omnia.values import NAMESPACE, Name, Value
 
 Triple = tuple[Name, Name, Value]
 _VISIBLE = schema.VISIBLE.format(row="t")
+_MOST_SOUGHT = 16
+
+
+class _Bounds(NamedTuple):
+    """The statements of a transaction. With none to undo it, all is rolled back."""
+
+    start: str
+    end: str
+    undo: tuple[str, ...]
+
+
+_FORGIVEN = _Bounds("SAVEPOINT inner_one", "RELEASE inner_one", ("ROLLBACK TO inner_one", "RELEASE inner_one"))
+_UNFORGIVEN = _Bounds("", "", ())
 
 
 @functools.lru_cache(maxsize=256)
 def _about(*properties: int) -> str:
+    # For many, it is quicker to go through all that is said of the subject than to seek each.
+    column = "+t.p" if len(properties) > _MOST_SOUGHT else "t.p"
     return f"""SELECT t.s, t.p, t.o, term.kind, term.text
         FROM json_each(:subjects) j CROSS JOIN triple t INDEXED BY {schema.TRIPLE.index_names[0]}
         LEFT JOIN term ON term.id = -t.o
-        WHERE t.s = j.value AND t.p IN ({", ".join(map(str, properties))}) AND {_VISIBLE}"""
+        WHERE t.s = j.value AND {column} IN ({", ".join(map(str, properties))}) AND {_VISIBLE}"""
 
 
 class Store:
@@ -57,7 +72,7 @@ class Store:
         self.put_off: list[Any] | None = None
         self._lock = threading.RLock()
         self._closed = False
-        self._is_within_one = False
+        self._inner: _Bounds | None = None
         self._sealed: tuple[Path, int] | None = None
         self._namespace: str | None = None
 
@@ -244,35 +259,41 @@ class Store:
         return head
 
     @contextmanager
-    def as_one(self) -> Iterator[None]:
-        """The transactions within it stand or fall together."""
+    def as_one(self, *, forgiving: bool = True) -> Iterator[None]:
+        """The transactions within it stand or fall together.
+
+        If it is `forgiving`, one that fails leaves nothing and the rest may go on. It is quicker to lose them all.
+        """
         with self.transaction("BEGIN IMMEDIATE"):
-            was_within_one, self._is_within_one = self._is_within_one, True
+            outer, self._inner = self._inner, _FORGIVEN if forgiving else _UNFORGIVEN
             try:
                 yield
             finally:
-                self._is_within_one = was_within_one
+                self._inner = outer
 
     @contextmanager
     def transaction(self, begin: Literal["BEGIN", "BEGIN IMMEDIATE"]) -> Iterator[None]:
         """At no version, so it serves for a file of any format."""
-        with self.exclusively():
-            is_inner, put_off, self._newest = self._is_within_one, len(self.put_off or ()), None
-            if is_inner and not self.connection.in_transaction:
+        with self.exclusively() as connection:
+            inner, put_off, self._newest = self._inner, len(self.put_off or ()), None
+            if inner and not connection.in_transaction:
                 raise OmniaError("storage", f"{self.label} could not be written. See that the disk has space.")
+            start, end, undo = inner or _Bounds(begin, "COMMIT", ())
             was_writing, self.is_writing = self.is_writing, self.is_writing or begin != "BEGIN"
             try:
-                self.connection.execute("SAVEPOINT inner_one" if is_inner else begin)
+                if start:
+                    connection.execute(start)
                 yield
-                self.connection.execute("RELEASE inner_one" if is_inner else "COMMIT")
+                if end:
+                    connection.execute(end)
             except BaseException:
-                self._forget(has_written=begin != "BEGIN")
+                self._forget(has_written=begin != "BEGIN" or inner is _UNFORGIVEN)
                 del (self.put_off or [])[put_off:]
-                if is_inner and self.connection.in_transaction:
-                    self.connection.execute("ROLLBACK TO inner_one")
-                    self.connection.execute("RELEASE inner_one")
+                if undo and connection.in_transaction:
+                    for statement in undo:
+                        connection.execute(statement)
                 else:
-                    self.connection.rollback()
+                    connection.rollback()
                 raise
             finally:
                 self.is_writing = was_writing

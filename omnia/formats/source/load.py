@@ -93,7 +93,7 @@ class Source:
         resumed = checkpoints.resume(self.transitions) if checkpoints else 0
         done = sum(len(parts) for _, parts in due[:resumed])
         for run in _runs(due, resumed, checkpoints.counts if checkpoints else ()):
-            with derive.as_one(session):
+            with derive.as_one(session, forgiving=self.report.is_collecting):
                 for step, parts in due[run.start : run.stop]:
                     if step.write is None and not _is_advance(step):
                         self._advance(session, step.tick, step.line)

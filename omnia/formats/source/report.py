@@ -19,7 +19,7 @@ class Report:
     """
 
     def __init__(self, *, collecting: bool = False) -> None:
-        self._collecting = collecting
+        self.is_collecting = collecting
         self.errors: list[OmniaError] = []
         # What loads, but may not be what its author meant. Only `validate` shows these.
         self.warnings: list[OmniaError] = []
@@ -64,7 +64,7 @@ class Report:
         self.warnings.append(self.error(line, problem, finding))
 
     def add(self, error: OmniaError, id_: str | None = None) -> None:
-        if not self._collecting or error.code == "storage":
+        if not self.is_collecting or error.code == "storage":
             raise error
         if not isinstance(error, AlreadyReportedError):
             self.errors.append(error)

@@ -106,10 +106,10 @@ class Forward:
 
 
 @contextmanager
-def as_one(session: Session) -> Iterator[None]:
+def as_one(session: Session, *, forgiving: bool) -> Iterator[None]:
     """The writes within it share one transaction, and one pass over the search index, which waits until its end."""
     store = session.store
-    with store.as_one():
+    with store.as_one(forgiving=forgiving):
         store.put_off = gained = list[search_index.Gained]()
         try:
             yield
