@@ -2,12 +2,14 @@
 
 import os
 import random
+import re
 import shutil
 
 import pytest
 
 from omnia import OmniaError, World
 from omnia.formats.source import kept, load, turtle
+from omnia.formats.source.memory import Memory
 from omnia.formats.source.report import Report
 from omnia.world import session_of
 from tests.benchmarks import worlds
@@ -186,7 +188,83 @@ def test_a_text_that_is_parsed_with_a_memory_reads_as_it_does_without(edit):
 
         return [list(map(plain, each)) for each in statements], [each.message for each in report.warnings]
 
-    memory = turtle.Memory()
+    memory = turtle.Parses()
     parsed(text, memory)
     assert len(memory.now) == 3
     assert parsed(edit(text), memory) == parsed(edit(text), None)
+
+
+def read(path, memory):
+    """All that a source says, short of building it."""
+    report = Report(collecting=True)
+    try:
+        source = load.Source(path, path.name, report, memory)
+    except OmniaError as error:
+        return error.message
+    steps = [source._steps.foundation, *source.steps]
+    parts = [(step.tick, [(each.id, each.line, repr(each.model)) for each in step.in_order()]) for step in steps]
+    return parts, [each.message for each in (*report.errors, *report.warnings)], report.flawed
+
+
+LINKED = f"""{HEAD}: a o:World .
+:ann a o:Agent .
+:note a o:Thing ; o:document true .
+:owes a o:Predicate ; o:takes o:Value .
+:fire a o:Event ; o:tick 1 ; o:sets ( :ann :owes 3 ) .
+_:f a o:Fact ; o:text "Smoke." .
+:told a o:Telling ; o:tick 5 ; o:from :ann ; o:to :note ; o:claim ( o:at :fire ( :ann :owes 3 ) ) .
+:kept a o:Holding ; o:holder :ann ; o:text "{{:note}} and {{:late}}" .
+:said a o:Holding ; o:holder :ann ; o:claim ( :ann :owes "https://example.org/w#ann" ) .
+:late a o:Thing .
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (":ann a o:Agent", ":ann a o:Thing"),
+        ("o:document true", 'o:stranger "a"'),
+        ("o:takes o:Value", "o:takes o:Entity"),
+        ("o:tick 1 ", "o:tick 2 "),
+        (":late a o:Thing .", ""),
+        ('"https://example.org/w#ann"', "<https://example.org/w#ann>"),
+        ("example.org/w#>", "example.org/v#>"),
+        (":fire a", "\n:fire a"),
+    ],
+)
+def test_an_edit_reaches_every_subject_that_rests_on_it(tmp_path, old, new):
+    path, memory, readings = tmp_path / "w.ttl", Memory(), []
+    for text in (LINKED, LINKED.replace(old, new), LINKED):
+        path.write_text(text)
+        readings.append(read(path, memory))
+        assert readings[-1] == read(path, None)
+    assert readings[0] != readings[1]
+
+
+def test_a_subject_that_rests_on_no_edit_is_not_read_again(tmp_path):
+    (path := tmp_path / "w.ttl").write_text(LINKED)
+    memory = Memory()
+    before = load.Source(path, path.name, Report(), memory)._steps.fields
+    path.write_text(LINKED.replace(":late a o:Thing", ":late a o:Place"))
+    after = load.Source(path, path.name, Report(), memory)._steps.fields
+    assert {each.id.split("-")[0] for each in after if each not in before} == {"late", "kept", "fact"}
+
+
+@pytest.mark.parametrize("seed", seeds(range(6), 1))
+def test_a_bundled_world_with_random_slips_reads_the_same_with_a_memory(tmp_path, seed):
+    dice, path, memory = random.Random(seed), tmp_path / "w.ttl", Memory()
+    whole = (ROOT / "scenarios" / ("glass-key.ttl", "harrow-house.ttl")[seed % 2]).read_text("utf-8")
+    terms = list(re.finditer(r"(?<= )o?:[\w-]+(?= )", whole))
+    for _ in range(8):
+        one, other = dice.sample(terms, 2)
+        path.write_text(whole[: one.start()] + other[0] + whole[one.end() :], "utf-8")
+        assert read(path, memory) == read(path, None)
+
+
+def test_a_word_means_what_its_prefix_does_where_it_stands():
+    text = "@prefix : <urn:a:> . :x :p :x ; :p 7 . @prefix : <urn:b:> . :x :p :x ; :p 7.5 , 7 ."
+    found = turtle.parse(text, report := Report(), report.open("w", "w", text))
+    assert [tuple(each.term for each in statement) for statement in found] == [
+        *(("urn:a:x", "urn:a:p", each) for each in ("urn:a:x", 7)),
+        *(("urn:b:x", "urn:b:p", each) for each in ("urn:b:x", 7.5, 7)),
+    ]

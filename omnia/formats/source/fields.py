@@ -1,8 +1,8 @@
 """A subject's properties as the fields of a request."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from omnia.errors import OmniaError, did_you_mean
 from omnia.formats.source.properties import PROPERTIES
@@ -16,6 +16,8 @@ from omnia.knowledge.core.wording import mentioned_ids
 from omnia.knowledge.requests.base import validated
 from omnia.knowledge.requests.declarations import Annotation
 from omnia.values import BUILT_IN_IDS, NAMESPACE, PREFIXES, Name, Truth, name_of, to_json
+
+T = TypeVar("T")
 
 # These may be given as one list, whose order is kept.
 IN_ORDER = ("shows", "says", "lies")
@@ -103,6 +105,7 @@ class Fields:
         self.was: list[tuple[Name, int]] = []
         self._seen: set[tuple[str, str]] = set()
         self._given_in_order: set[str] = set()
+        self._made: dict[object, Any] = {}
         for property_, placed in self._with_one_label(subject):
             try:
                 self._take(property_, placed)
@@ -110,6 +113,17 @@ class Fields:
                 if subject.sort is None and self.id in document.report.flawed:
                     break
                 document.report.add(error, self.id)
+
+    def move_to(self, document: Document, subject: Subject) -> None:
+        """Stand for the same subject in a later reading, in which all that these fields rest on is the same."""
+        self._document, self.subject = document, subject
+
+    def once(self, key: object, make: Callable[[], T]) -> T:
+        """`make()`, which may depend on these fields and the key alone."""
+        if key not in self._made:
+            self._made[key] = make()
+        made: T = self._made[key]
+        return made
 
     def _take(self, property_: Name, placed: Placed) -> None:
         allowed = PROPERTIES.get(self.subject.sort or "", ())
@@ -165,7 +179,7 @@ class Fields:
         values = {}
         for name, found in (pair for pair in self.placed.items() if pair[0] not in leaving_out):
             each = [value for value, _ in found]
-            each = each if name in self._given_in_order else sorted(each, key=str)
+            each = each if len(each) == 1 or name in self._given_in_order else sorted(each, key=str)
             values[_FIELD_NAMES.get(name, name)] = each if self._is_repeated(name) else each[0]
         return values
 
@@ -190,7 +204,9 @@ class Fields:
             language = placed.term.language if isinstance(placed.term, Tagged) else ""
             return 0 if not language else 1 if language.partition("-")[0] == "en" else 2, language
 
-        best = min(map(preference, subject.values(LABEL)), default=None)
+        if len(labels := subject.values(LABEL)) < 2:
+            return subject.pairs
+        best = min(map(preference, labels))
         return [(name, placed) for name, placed in subject.pairs if name != LABEL or preference(placed) == best]
 
     def _add(self, name: str, placed: Placed) -> None:

@@ -8,7 +8,7 @@ from omnia.formats.source.report import Report
 from omnia.formats.text_files import RULES_SUFFIX, SOURCE_SUFFIXES, read_text
 
 if TYPE_CHECKING:
-    from omnia.formats.source.turtle import Memory, Statement
+    from omnia.formats.source.turtle import Parses, Statement
 
 
 class Contents(NamedTuple):
@@ -17,14 +17,14 @@ class Contents(NamedTuple):
     rules: list[tuple[str, int]]
 
 
-def read(path: Path, shown: str, report: Report, memory: "Memory | None" = None) -> Contents:
+def read(path: Path, shown: str, report: Report, parses: "Parses | None" = None) -> Contents:
     contents = Contents([], [])
-    if memory:
-        memory.begin()
+    if parses:
+        parses.begin()
     for file in listed(path):
         name = file.relative_to(path).as_posix() if path.is_dir() else path.name
         try:
-            _read_file(file, str(Path(shown, name)) if path.is_dir() else shown, name, report, contents, memory)
+            _read_file(file, str(Path(shown, name)) if path.is_dir() else shown, name, report, contents, parses)
         except OmniaError as error:
             error.finding = error.finding or "syntax"
             report.add(error)
@@ -46,7 +46,7 @@ def listed(path: Path) -> list[Path]:
     return found
 
 
-def _read_file(file: Path, shown: str, name: str, report: Report, contents: Contents, memory: "Memory | None") -> None:
+def _read_file(file: Path, shown: str, name: str, report: Report, contents: Contents, parses: "Parses | None") -> None:
     text, suffix = read_text(file), file.suffix.lower()
     is_linked_data = suffix == ".jsonld" or (suffix == ".json" and ('"@id"' in text or '"@context"' in text))
     if suffix == ".json" and not is_linked_data:
@@ -64,4 +64,4 @@ def _read_file(file: Path, shown: str, name: str, report: Report, contents: Cont
     else:
         from omnia.formats.source import turtle
 
-        contents.statements.extend(turtle.parse(text, report, start, memory))
+        contents.statements.extend(turtle.parse(text, report, start, parses))

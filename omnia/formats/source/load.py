@@ -7,12 +7,12 @@ from typing import NamedTuple
 from omnia import cache
 from omnia.errors import OmniaError
 from omnia.formats.source import files, kept, scenes
+from omnia.formats.source.memory import Memory
 from omnia.formats.source.order import Part, Step, in_order
 from omnia.formats.source.report import Report
 from omnia.formats.source.rules import Rules
 from omnia.formats.source.steps import Steps, placed, request_of
 from omnia.formats.source.subjects import Document
-from omnia.formats.source.turtle import Memory
 from omnia.graph.vocabulary import TYPE, O, spelt
 from omnia.knowledge.core.catalog import ENTITY, RECORD, clashes
 from omnia.knowledge.core.session import Session
@@ -37,13 +37,13 @@ class Scripted(NamedTuple):
 
 class Source:
     def __init__(self, path: Path, shown: str, report: Report, memory: Memory | None = None) -> None:
-        contents = files.read(path, shown, report, memory)
+        contents = files.read(path, shown, report, memory.parses if memory else None)
         if report.errors:
             # With a file unread, every name that it declares would be an error too.
             raise report.errors.pop()
         self.report = report
         self._document = Document(contents.statements, report)
-        self._steps = Steps(self._document)
+        self._steps = Steps(self._document, memory)
         self._rule_files = contents.rules
         self.namespace = self._document.namespace
         plain, self.scenes = scenes.split(self._steps.all, self._document)

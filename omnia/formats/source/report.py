@@ -39,6 +39,11 @@ class Report:
         """How messages call each file that a provenance names."""
         return {name: shown for shown, name in self._files}
 
+    @property
+    def layout(self) -> object:
+        """It is the same wherever each number stands for the same line of the same file."""
+        return self._files, self._starts[:-1]
+
     def _split(self, line: int) -> tuple[tuple[str, str], int]:
         n = min(max(bisect.bisect_left(self._starts, line) - 1, 0), len(self._files) - 1)
         return self._files[n], line - self._starts[n]

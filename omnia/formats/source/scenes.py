@@ -1,6 +1,6 @@
 """The steps of a source that are scenes: those with an `o:when`, and those that need one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import Any
 
 from omnia.errors import OmniaError
@@ -52,7 +52,7 @@ def split(steps: Sequence[Step], document: Document) -> tuple[list[Step], list[P
         if part.fields and not _given(part, "when") and part.id not in document.report.flawed:
             problem = f"{part.fields.subject} has o:until, which only a scene has. Give it an o:when, or drop that."
             document.report.add(document.error(part.fields.line_of("until"), problem), part.id)
-    return plain, [part for step in scenes for part in _declared(step, set(step_of), document)]
+    return plain, [part for step in scenes for part in _declared(step, step_of.keys(), document)]
 
 
 def _given(part: Part, name: str) -> tuple[Any, int] | None:
@@ -63,7 +63,7 @@ def _needed(step: Step) -> set[str]:
     return {id_ for part in step.parts.values() for _, id_, _ in needs(part)} - step.parts.keys()
 
 
-def _declared(step: Step, ids: set[str], document: Document) -> Iterator[Part]:
+def _declared(step: Step, ids: Set[str], document: Document) -> Iterator[Part]:
     head = step.parts[step.id or ""]
     when, until = _given(head, "when"), _given(head, "until")
     request = request_of(step, step.in_order())

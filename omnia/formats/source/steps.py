@@ -1,9 +1,11 @@
 """A source's subjects, gathered into the steps that write them."""
 
+from functools import partial
 from typing import Any
 
 from omnia.errors import OmniaError
 from omnia.formats.source.fields import Fields
+from omnia.formats.source.memory import Memory
 from omnia.formats.source.order import Part, Step
 from omnia.formats.source.rules import Rules
 from omnia.formats.source.subjects import LEVELS, Document
@@ -23,10 +25,12 @@ _AT_ONCE = -1
 class Steps:
     """Each event with its commit, each tick's other Facts together, and every other record or transition alone."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, memory: Memory | None = None) -> None:
         self._document = document
         self._report = document.report
-        self.fields = [Fields(document, subject) for subject in document.subjects.values()]
+        self.fields = (
+            memory.fields(document) if memory else [Fields(document, each) for each in document.subjects.values()]
+        )
         self._by_sort: dict[str | None, dict[str, Fields]] = {}
         for fields in (fields for fields in self.fields if fields.subject.sort is not None):
             self._by_sort.setdefault(fields.subject.sort, {})[fields.id] = fields
@@ -50,8 +54,8 @@ class Steps:
                     gather(id_, fields)
                 except OmniaError as error:
                     self._refuse(error, Part(id_, None, fields.subject.line, fields))
-        for claim, line in (fact for fields in self.fields for fact in fields.facts):
-            self._short_fact(claim, line, self._step(0, None, None))
+        for fields in (each for each in self.fields if each.facts):
+            self._short_facts(fields, fields.facts, self._step(0, None, None))
 
     @property
     def all(self) -> list[Step]:
@@ -130,6 +134,12 @@ class Steps:
         self._declaring(fields).parts[id_] = part._replace(id=part.model.id)
 
     def _event(self, id_: str, fields: Fields) -> None:
+        part = fields.once(writes.Event, lambda: self._event_alone(id_, fields))
+        step = self._events[id_] = self._step(fields.whole_number("tick") or 0, id_, fields)
+        step.parts[id_] = part
+        self._short_facts(fields, [*fields.placed.get("sets", ()), *fields.placed.get("does", ())], step)
+
+    def _event_alone(self, id_: str, fields: Fields) -> Part:
         values, does = fields.values(*_ORDERING, "sets", "does"), fields.placed.get("does", [])
         if does and "at" not in values and id_ not in self._report.flawed:
             problem = f"{fields.subject} has o:does, which is shown, so it needs a place. Give it o:at, or use o:sets."
@@ -138,25 +148,26 @@ class Steps:
             values["shows"] = sorted(
                 {repr(c): c for c in (*values.get("shows", ()), *(c for c, _ in does))}.values(), key=str
             )
-        part = self._named(writes.Event, id_, fields, values)
-        step = self._events[id_] = self._step(fields.whole_number("tick") or 0, id_, fields)
-        step.parts[id_] = part
-        for claim, line in (*fields.placed.get("sets", ()), *does):
-            self._short_fact(claim, line, step)
+        return self._named(writes.Event, id_, fields, values)
 
-    def _short_fact(self, claim: list[Any], line: int, step: Step) -> None:
-        try:
-            part = self._part(writes.Fact, "", {"claim": claim}, line, None)
-        except OmniaError as error:
-            self._refuse(error, Part("", None, line, None))
-        else:
-            id_ = automatic_id(part.model, step.tick)
-            step.parts.setdefault(id_, part._replace(id=id_))
+    def _short_facts(self, fields: Fields, claims: list[tuple[list[Any], int]], step: Step) -> None:
+        for claim, line in claims:
+            try:
+                part = fields.once((id(claim), step.tick), partial(self._short_fact, claim, line, step.tick))
+            except OmniaError as error:
+                self._refuse(error, Part("", None, line, None))
+            else:
+                step.parts.setdefault(part.id, part)
+
+    def _short_fact(self, claim: list[Any], line: int, tick: int) -> Part:
+        part = self._part(writes.Fact, "", {"claim": claim}, line, None)
+        return part._replace(id=automatic_id(part.model, tick))
 
     def _record(self, id_: str, fields: Fields) -> None:
         values, is_fact = fields.values(*_ORDERING, "event", "witnessed"), fields.subject.sort == "fact"
         event, tick = self._event_of(fields, values), fields.whole_number("tick")
-        part = self._named(_IN_A_COMMIT[fields.subject.sort or ""], id_, fields, values)
+        model = _IN_A_COMMIT[fields.subject.sort or ""]
+        part = fields.once(model, lambda: self._named(model, id_, fields, values))
         if event is None:
             self._step(tick or 0, None if is_fact else id_, fields).parts[id_] = part
         elif event not in self._events:
@@ -181,13 +192,15 @@ class Steps:
 
     def _lone(self, id_: str, fields: Fields) -> None:
         tick = fields.whole_number("tick") or 0
+        part = fields.once(_LONE, lambda: self._lone_part(id_, fields, tick))
+        self._step(tick, id_, fields).parts[id_] = part
+
+    def _lone_part(self, id_: str, fields: Fields, tick: int) -> Part:
         values = {**fields.values(*_ORDERING), "tick": tick}
         if fields.subject.sort == "telling":
-            part = self._named(writes.Transmit, id_, fields, values)
-        else:
-            model = writes.Advance if fields.subject.sort == "advance" else writes.Transition
-            part = self._part(model, id_, values, fields.subject.line, fields)
-        self._step(tick, id_, fields).parts[id_] = part
+            return self._named(writes.Transmit, id_, fields, values)
+        model = writes.Advance if fields.subject.sort == "advance" else writes.Transition
+        return self._part(model, id_, values, fields.subject.line, fields)
 
     def _expectation(self, id_: str, fields: Fields) -> None:
         if id_ not in self._report.flawed:

@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import is_
 
 from omnia.errors import OmniaError, brief, did_you_mean, nearest
 from omnia.formats.source.report import Report
@@ -194,7 +195,8 @@ class Document:
         return O.world if iri == self.world_iri else vocabulary.name_for(iri, self.namespace)
 
     def _find_world(self, statements: Sequence[Statement]) -> tuple[str, str]:
-        worlds = {s.term: s.line for s, p, o in statements if (p.term, o.term) == (TYPE.text, O.World.text)}
+        world = O.World.text
+        worlds = {s.term: s.line for s, p, o in statements if o.term == world and p.term == TYPE.text}
         if not worlds:
             start = "this file declares no world" if statements else "this file is empty"
             prefixes = f"@prefix : <https://example.org/my-world#> . @prefix o: <{NAMESPACE}> ."
@@ -206,7 +208,8 @@ class Document:
             )
         if not isinstance(iri, Iri) or iri.startswith(NAMESPACE):
             raise self.error(worlds[iri], "the world needs a namespace of its own. Write it as `: a o:World`.")
-        beneath = (iri + mark for mark in "#/" if any(str(s.term).startswith(iri + mark) for s, _, _ in statements))
+        named = {s.term for s, _, _ in statements if isinstance(s.term, str)}
+        beneath = (iri + mark for mark in "#/" if any(each.startswith(iri + mark) for each in named))
         return iri, next(beneath, iri[: max(map(iri.rfind, "#/:")) + 1])
 
     def _is_known_term(self, iri: str) -> bool:
@@ -225,7 +228,9 @@ class Document:
         term = placed.term
         if isinstance(term, Items):
             items = [mended for item in term.items if (mended := self._mended(item))]
-            return Placed(Items(tuple(items)), placed.line) if len(items) == len(term.items) else None
+            if len(items) < len(term.items):
+                return None
+            return placed if all(map(is_, items, term.items)) else Placed(Items(tuple(items)), placed.line)
         if not isinstance(term, Iri) or self._known_terms(term):
             return placed
         prefix, known = ("o", vocabulary.terms()) if term.startswith(NAMESPACE) else ("rdfs", frozenset(_RDFS_TERMS))

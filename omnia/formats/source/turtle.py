@@ -210,7 +210,7 @@ class _Read(NamedTuple):
     statements: list[Statement]
 
 
-class Memory:
+class Parses:
     """The statements of the last two parses of a source, by the line and the column at which each starts."""
 
     def __init__(self) -> None:
@@ -224,9 +224,9 @@ class Memory:
 class _Rereading(Parser):
     """A statement that stands as it did, and where it did, is not parsed again."""
 
-    def __init__(self, text: str, report: Report, start: int, memory: Memory) -> None:
+    def __init__(self, text: str, report: Report, start: int, parses: Parses) -> None:
         super().__init__(text, report, start)
-        self._earlier, self._now, self._prefixes = memory.earlier, memory.now, dict(self._bindings)
+        self._earlier, self._now, self._prefixes = parses.earlier, parses.now, dict(self._bindings)
 
     def directiveOrStatement(self, argstr: str, h: int) -> int:
         above, statements = bisect.bisect_left(self._line_ends, h), self.sink.statements
@@ -274,10 +274,10 @@ def typed_value(raw: Any, report: Report, line: int) -> Term:
     return value
 
 
-def parse(text: str, report: Report, start: int, memory: Memory | None = None) -> list[Statement]:
+def parse(text: str, report: Report, start: int, parses: Parses | None = None) -> list[Statement]:
     """Turtle or N-Triples, whose lines are numbered from after `start`."""
     text = text.rstrip() + "\n"
-    parser = Parser(text, report, start) if memory is None else _Rereading(text, report, start, memory)
+    parser = Parser(text, report, start) if parses is None else _Rereading(text, report, start, parses)
     _refuse_lookalikes(parser, text)
     try:
         parser.feed(text)

@@ -14,8 +14,8 @@ from omnia.datalog.engine import Limits
 from omnia.errors import Location, OmniaError
 from omnia.formats import open_world
 from omnia.formats.source.load import Source
+from omnia.formats.source.memory import Memory
 from omnia.formats.source.report import Report
-from omnia.formats.source.turtle import Memory
 from omnia.lab import world_bytes
 from omnia.server.studio.disk import Disk
 from omnia.server.studio.grid import Grid
