@@ -26,6 +26,8 @@ MOST_ENTRIES = 1000
 LARGEST_ENTRY = MOST_BYTES // 8
 _SUFFIX = ".omnia-cache"
 _SEAL_BYTES = 32
+_SPARE = 32
+_room: dict[Path, tuple[int, int]] = {}
 
 
 def folder() -> Path | None:
@@ -94,7 +96,7 @@ def write(key: str, value: object) -> None:
             Path(draft).replace(path)
         finally:
             Path(draft).unlink(missing_ok=True)
-        _drop_least_used(path.parent)
+        _note_written(path.parent, len(content))
 
 
 def _path(key: str) -> Path | None:
@@ -129,7 +131,16 @@ def _is_private(status: os.stat_result) -> bool:
     return sys.platform == "win32" or (status.st_uid == os.geteuid() and not status.st_mode & 0o077)
 
 
-def _drop_least_used(where: Path) -> None:
+def _note_written(where: Path, size: int) -> None:
+    """To list a full cache takes far longer than a write. So each time, room is left for the next few."""
+    entries, bytes_ = _room.get(where, (0, 0))
+    _room[where] = entries - 1, bytes_ - size - _SEAL_BYTES
+    if min(_room[where]) < 0:
+        _room[where] = entries, bytes_ = MOST_ENTRIES // _SPARE, MOST_BYTES // _SPARE
+        _drop_least_used(where, MOST_ENTRIES - entries, MOST_BYTES - bytes_)
+
+
+def _drop_least_used(where: Path, most_entries: int, most_bytes: int) -> None:
     entries = []
     with os.scandir(where) as listing:
         for entry in (each for each in listing if each.name.endswith(_SUFFIX)):
@@ -138,6 +149,6 @@ def _drop_least_used(where: Path) -> None:
     total = 0
     for count, (_, size, path) in enumerate(sorted(entries, reverse=True)):
         total += size
-        if total > MOST_BYTES or count >= MOST_ENTRIES:
+        if total > most_bytes or count >= most_entries:
             with suppress(OSError):
                 Path(path).unlink()

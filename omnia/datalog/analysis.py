@@ -27,6 +27,15 @@ def dependencies(rules: Iterable[Rule]) -> dict[str, list[str]]:
     return {relation: list(used) for relation, used in uses.items()}
 
 
+def reached(uses: Mapping[str, Sequence[str]], roots: Iterable[str]) -> set[str]:
+    """These relations, and all that they rest on."""
+    found, fresh = set[str](), set(roots)
+    while fresh:
+        found |= fresh
+        fresh = {used for relation in fresh for used in uses.get(relation, ())} - found
+    return found
+
+
 def components(uses: Mapping[str, Sequence[str]], roots: Iterable[str]) -> Iterator[list[str]]:
     """The groups of mutually recursive relations that `roots` need, each after those that it uses (Tarjan)."""
     lowest: dict[str, float] = {}

@@ -123,7 +123,7 @@ class Program:
         filled = {name for name, source in self.sources.items() if name in given or not isinstance(source, Given)}
         # A given relation with no arguments is a flag, and is simply true.
         true = {name for name in given if name in self.sources and not self.sources[name].arity}
-        reached = set[str]().union(*map(self.beneath, wanted))
+        reached = analysis.reached(self.uses, wanted)
         for component in deadline.watched([each for each in self.components if each[0] in reached]):
             rules = [rule for relation in component for rule in self.rules.get(relation, ())]
             while fresh := {rule.head.relation for rule in rules if rule.can_hold(filled, true)} - filled:
@@ -145,9 +145,7 @@ class Program:
     def beneath(self, relation: str) -> frozenset[str]:
         """It, and all that it rests on."""
         if (key := ("beneath", relation)) not in self._derived:
-            self._derived[key] = frozenset(
-                each for group in analysis.components(self.uses, [relation]) for each in group
-            )
+            self._derived[key] = frozenset(analysis.reached(self.uses, [relation]))
         return cast(frozenset[str], self._derived[key])
 
     def needs(self, body: Body) -> frozenset[str]:

@@ -112,7 +112,7 @@ class _Probes:
         self._made: dict[object, Program] = {}
         self.recursive = {
             relation: tuple(group)
-            for group in analysis.components(program.uses, program.uses)
+            for group in program.components
             for relation in group
             if len(group) > 1 or relation in program.uses.get(relation, ())
         }

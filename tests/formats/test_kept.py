@@ -212,7 +212,8 @@ LINKED = f"""{HEAD}: a o:World .
 :owes a o:Predicate ; o:takes o:Value .
 :fire a o:Event ; o:tick 1 ; o:sets ( :ann :owes 3 ) .
 _:f a o:Fact ; o:text "Smoke." .
-:told a o:Telling ; o:tick 5 ; o:from :ann ; o:to :note ; o:claim ( o:at :fire ( :ann :owes 3 ) ) .
+:told a o:Telling ; o:tick 5 ; o:from :ann ; o:to :note ; o:intent o:Deceptive ;
+    o:claim ( o:at :fire ( :ann :owes 3 ) ) .
 :kept a o:Holding ; o:holder :ann ; o:text "{{:note}} and {{:late}}" .
 :said a o:Holding ; o:holder :ann ; o:claim ( :ann :owes "https://example.org/w#ann" ) .
 :late a o:Thing .
@@ -228,7 +229,7 @@ _:f a o:Fact ; o:text "Smoke." .
         ("o:tick 1 ", "o:tick 2 "),
         (":late a o:Thing .", ""),
         ('"https://example.org/w#ann"', "<https://example.org/w#ann>"),
-        ("example.org/w#>", "example.org/v#>"),
+        (": a o:World", "<https://example.org/> a o:World"),
         (":fire a", "\n:fire a"),
     ],
 )

@@ -5,7 +5,6 @@ from typing import Any
 
 from omnia.author.query import hints
 from omnia.author.requests import Query
-from omnia.datalog import analysis
 from omnia.datalog.engine import GOAL
 from omnia.datalog.parse import BareWord, parse_goal, parse_rules
 from omnia.datalog.program import Program, own
@@ -43,7 +42,7 @@ def _asked(session: Session, text: str, rules: str | None) -> list[Rule]:
 def _with_asked(session: Session, asked: Sequence[Rule]) -> tuple[Program, dict[str, Condition]]:
     compiled = own_rules.compiled_with(session, asked)
     _check_names(session, asked)
-    needed = {each for group in analysis.components(compiled.program.uses, [own(GOAL)]) for each in group}
+    needed = compiled.program.beneath(own(GOAL))
     return compiled.program, {name: each for name, each in compiled.conditions.items() if name in needed}
 
 

@@ -7,7 +7,6 @@ from omnia.author import requests
 from omnia.author.inquiries.trace import trace
 from omnia.author.validation import inspection, sweep
 from omnia.author.validation.inspection import Flaw, Inspection
-from omnia.datalog import analysis
 from omnia.datalog.program import own
 from omnia.datalog.sources import Row
 from omnia.datalog.syntax import constants
@@ -157,8 +156,7 @@ def _problems(world: Inspection) -> Iterator[Flaw]:
         return
     reads = {
         used
-        for group in analysis.components(compiled.program.uses, [own("problem")])
-        for name in group
+        for name in compiled.program.beneath(own("problem"))
         if name.startswith(own(""))
         for used in compiled.program.uses.get(name, ())
         if not used.startswith(own(""))

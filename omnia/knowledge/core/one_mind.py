@@ -13,7 +13,7 @@ from omnia.values import Name, to_json
 def beneath(rules: Sequence[Rule]) -> list[Rule]:
     """The rules of mind among a world's rules, with all those that they rest on."""
     heads = rulebook.public("drawn")
-    needed = {each for group in analysis.components(analysis.dependencies(rules), heads) for each in group}
+    needed = analysis.reached(analysis.dependencies(rules), heads)
     return [rule for rule in rules if rule.head.relation in needed]
 
 

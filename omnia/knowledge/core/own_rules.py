@@ -131,7 +131,7 @@ def check_addition(session: Session, text: str) -> bool:
     _compile(session.program, rules)
     one_mind.check(rules)
     uses, allowed = analysis.dependencies(rules), rulebook.public("of-canon")
-    grounds = {relation for group in analysis.components(uses, ["entitled"]) for relation in group}
+    grounds = analysis.reached(uses, ["entitled"])
     for rule in (rule for rule in rules if rule.head.relation in grounds):
         for atom, _ in atoms(rule.body):
             if atom.relation in rulebook.public() and atom.relation not in allowed:

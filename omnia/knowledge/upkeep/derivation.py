@@ -50,7 +50,7 @@ def fingerprint() -> str:
 
 def of_rules(program: Program) -> list[str]:
     """Each rule that the forward relations rest on, whatever its place and the names of its variables."""
-    needed = (relation for group in analysis.components(program.uses, derive.RELATIONS) for relation in group)
+    needed = analysis.reached(program.uses, derive.RELATIONS)
     rules = (rule for relation in needed for rule in program.rules.get(relation, ()))
     return sorted(repr(_of_rule((rule.head, rule.body), {})) for rule in rules)
 
