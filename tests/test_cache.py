@@ -76,6 +76,15 @@ def test_the_least_used_are_dropped_and_no_other_file(folder, monkeypatch, limit
     assert (folder / "novel.txt").exists()
 
 
+def test_it_keeps_its_bounds_though_it_is_listed_only_now_and_then(folder, monkeypatch):
+    listings, scandir = [], os.scandir
+    monkeypatch.setattr(cache, "MOST_ENTRIES", 128)
+    cache.folder()
+    monkeypatch.setattr(os, "scandir", lambda where: listings.append(where) or scandir(where))
+    counts = [cache.write(str(n), n) or len(os.listdir(folder)) for n in range(200)]  # noqa: PTH208
+    assert (max(counts), len(listings)) == (128, 40)
+
+
 def test_what_is_too_large_is_not_kept(monkeypatch):
     monkeypatch.setattr(cache, "LARGEST_ENTRY", 100)
     cache.write("key", "a" * 200)

@@ -19,6 +19,7 @@ from omnia.graph.derived import Derived, Layout, Row
 from omnia.graph.terms import Terms
 from omnia.graph.versions import Version, Versions, Write
 from omnia.graph.vocabulary import TYPE, O
+from omnia.inserts import insert
 from omnia.values import NAMESPACE, Name, Value
 
 Triple = tuple[Name, Name, Value]
@@ -320,7 +321,7 @@ class Store:
 
     def append_codes(self, triples: Collection[Row]) -> None:
         """Of terms that the file has."""
-        self.derived.add(schema.TRIPLE.name, triples, self.version.id)
+        insert(self.connection, "INSERT OR IGNORE INTO triple", sorted(triples), self.version.id)
 
     def about(self, subjects: Collection[int], properties: Iterable[Name]) -> Iterator[tuple[int, Name, Value]]:
         """The triples of these subjects that have one of these properties."""

@@ -8,6 +8,7 @@ from omnia.text import words
 
 # The first syllable, and the character after the last.
 HANGUL = "가", "\ud7a4"
+_ANY_HANGUL = re.compile("[가-힣]")
 # Korean writes a noun and its particles as one word. The first of each pair follows a consonant, the second a vowel.
 _AFTER_CONSONANT = "이|은|을|과|으로|아"
 _AFTER_VOWEL = "가|는|를|와|로|야|나|랑|라|란|며|든|다|예|였|여"
@@ -45,8 +46,8 @@ def _is_hangul(letter: str) -> bool:
     return HANGUL[0] <= letter < HANGUL[1]
 
 
-def has_hangul(word: str) -> bool:
-    return not word.isascii() and any(map(_is_hangul, word))
+def has_hangul(text: str) -> bool:
+    return _ANY_HANGUL.search(text) is not None
 
 
 def _is_cyrillic(word: str) -> bool:

@@ -119,3 +119,11 @@ def test_a_hosts_own_use_of_pydatalog_is_left_alone(saved):
     with World.open(saved, engine="pydatalog") as world:
         assert world.query(goal="may_know(A, R)").rows == [{"A": "una", "R": "first"}]
     assert pyDatalog.ask("held(X)").answers == [("mine",)]
+
+
+def test_programs_share_a_statement_only_where_all_beneath_it_is_the_same(tmp_path):
+    """They have the same goal and the same first rule, over relations that differ."""
+    with World.create(tmp_path / "w.omnia") as world:
+        kinds = "v(1).", "v(2). v(3).", "v(X) :- w(X, _). w(4, 5).", "v(X) :- w(X). w(6).", "v(1)."
+        found = [world.query(goal="u(X)", rules=f"u(X) :- v(X). {each}").rows for each in kinds]
+    assert [sorted(row["X"] for row in rows) for rows in found] == [[1], [2, 3], [4], [6], [1]]

@@ -65,6 +65,7 @@ class Session:
         # The last version that was found to have no dated claim, or None once any has been met.
         self._undated: tuple[int, int] | None = (-1, -1)
         self._has_constants_since = -1
+        # An item for each turn that some thread is playing.
         self._turns: list[None] = []
         self._answered: tuple[object, dict[Hashable, dict[Any, Any]]] = None, {}
         self._from_declarations: dict[object, tuple[tuple[int, int], Any]] = {}
@@ -136,6 +137,7 @@ class Session:
         limits: Limits | None,
         among: tuple[str, ...] | None = None,
     ) -> list[list[Row]]:
+        # Rules of mind, which choose `among` others, are watched as they run.
         if not self._turns or self.store.is_writing or among:
             return self._run(program, tick, wanted, given, limits, among)
         answered, asked = self.answered((program, tick, wanted, limits)), frozen(given)

@@ -131,7 +131,7 @@ def _keys(session: Session, passages: list[Passage], is_narrator: bool) -> set[s
             keys.update(mention_key(session.terms.code(name)) for name in names)
             if any(_run_together(left, right) for left, right in pairwise(part for part in passage if part)):
                 keys.update([RUN_TOGETHER], *(words.pieces(part) for part in passage if isinstance(part, str)))
-    return keys | {HAS_HANGUL} if inflections.has_hangul("".join(keys).replace(RUN_TOGETHER, "")) else keys
+    return keys | {HAS_HANGUL} if inflections.has_hangul("".join(keys)) else keys
 
 
 def _run_together(left: str | Name, right: str | Name) -> bool:
