@@ -106,5 +106,9 @@ class Database(Protocol):
         """Whether each stored relation's condition is sure to hold of all its rows."""
 
     @property
+    def is_writing(self) -> bool:
+        """Whether the transaction in hand has more to lose than temporary tables."""
+
+    @property
     def rollbacks(self) -> int:
         """Grows whenever temporary tables may have been rolled back out of existence."""

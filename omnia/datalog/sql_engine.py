@@ -62,7 +62,7 @@ class SqlEngine(Engine):
             self._wanted_indexes.clear()
         self._run = run = _Run(self, program, settings, meter)
         self._failure = None
-        if is_watched := bool(meter.limits) or deadline.is_set():
+        if run.is_watched:
             connection.set_progress_handler(self._callback(_Run.progress), _STEPS_BETWEEN_CHECKS)
         try:
             yield run
@@ -74,7 +74,7 @@ class SqlEngine(Engine):
                 raise KeyboardInterrupt from None
             raise
         finally:
-            if is_watched:
+            if run.is_watched:
                 connection.set_progress_handler(None, 0)
             self._run = None
         # After a failure the caller rolls back, which empties the tables too.
@@ -95,8 +95,12 @@ class _Run(Run):
         if (ready := engine._ready.get(self._plan)) is None:
             self._create_tables()
             ready = engine._ready[self._plan] = {}
+        self.is_watched = bool(meter.limits) or deadline.is_set()
+        # To stop an INSERT rolls back the whole transaction. So within a write, only a SELECT is ever stopped.
+        self._selects_first = self.is_watched and engine.database.is_writing
+        self._may_stop = True
         self._every_row_counts = engine.database.every_row_counts
-        self._ready = ready.setdefault((self._limit, self._every_row_counts), {})
+        self._ready = ready.setdefault((self._limit, self._every_row_counts, self._selects_first), {})
 
     def _create_tables(self) -> None:
         for table in deadline.watched(self._scratch.values()):
@@ -111,15 +115,22 @@ class _Run(Run):
             return 0
         table = self._scratch[relation]
         self._filled.add(table)
-        return insert(self.connection, f"INSERT OR IGNORE INTO {table.name}", [*rows])
+        self._may_stop = not self._selects_first
+        added = insert(self.connection, f"INSERT OR IGNORE INTO {table.name}", [*rows])
+        self._may_stop = True
+        return added
 
     def apply(self, rule: Rule, delta: Delta | None) -> int:
         position, table = delta and delta.position, self._scratch[rule.head.relation]
         if (sql := self._ready.get(key := (id(rule), position))) is None:
             before, after = self._distinct() if self._limit else ("", "")
-            before = f"INSERT OR IGNORE INTO {table.name} {before}"
+            before = before if self._selects_first else f"INSERT OR IGNORE INTO {table.name} {before}"
             sql = self._text(key, self._plan.rule(rule, position), before, after)
         values = {**self.settings, "delta_start": delta.start, "delta_end": delta.end} if delta else self.settings
+        if self._selects_first:
+            rows = self._execute(sql, values).fetchall()
+            self.meter.holding(len(rows))
+            return self.add(rule.head.relation, rows)
         if added := self._execute(sql, values).rowcount:
             self._filled.add(table)
         return added
@@ -168,7 +179,8 @@ class _Run(Run):
         return json.dumps(self.compute(relation, inputs))
 
     def progress(self) -> None:
-        self.meter.worked(_STEPS_BETWEEN_CHECKS)
+        if self._may_stop:
+            self.meter.worked(_STEPS_BETWEEN_CHECKS)
 
     def _distinct(self) -> tuple[str, str]:
         """One row past the limit shows that it is broken, so no statement holds more."""
@@ -189,8 +201,10 @@ class _Run(Run):
         return self.connection.execute(sql, values)
 
     def _create_indexes(self) -> None:
+        self._may_stop = not self._selects_first
         for table, positions in sorted(self._wanted_indexes):
             name, columns = "_".join(map(str, positions)), ", ".join(f"c{n}" for n in positions)
             self.connection.execute(f"CREATE INDEX IF NOT EXISTS {table.name}_by_{name} ON {table.name}({columns})")
             self._created.add((table, positions))
         self._wanted_indexes.clear()
+        self._may_stop = True

@@ -194,9 +194,11 @@ class Store:
         self.connection.execute("SAVEPOINT step")
         try:
             yield
-        except OmniaError:
-            if self.connection.in_transaction:
-                self.connection.execute("ROLLBACK TO step")
+        except OmniaError as error:
+            if not self.connection.in_transaction:
+                # SQLite has given up the whole write, and what followed would be stored without its beginning.
+                raise OmniaError("storage", error.problem, error.where) from None
+            self.connection.execute("ROLLBACK TO step")
             self.rolled_back_to(before, changes)
             del (self.put_off or [])[put_off:]
             raise

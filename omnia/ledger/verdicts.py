@@ -53,6 +53,7 @@ class _Scratch:
 
     rollbacks = 0
     every_row_counts = False
+    is_writing = False
 
     def __init__(self) -> None:
         self.connection = files.in_memory()

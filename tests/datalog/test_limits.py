@@ -5,7 +5,8 @@ import json
 import pytest
 
 from omnia import OmniaError, World
-from tests.conftest import holding, json_lines
+from omnia.world import session_of
+from tests.conftest import holding, json_lines, known_to_una
 from tests.support.contract import ENGINES
 
 DIGITS = " ".join(f"n({n})." for n in range(100))
@@ -99,3 +100,40 @@ def test_sparql_values_cannot_multiply_without_end(world):
         return world.call({"op": "sparql", "query": f"SELECT (COUNT(*) AS ?n) {{ {values} }}"})
 
     assert (counted(2)["rows"], code_of(counted(8))) == ([{"n": 100}], "too-large")
+
+
+ENDLESS = "n(X), n(Y), n(Z), n(W), X < Y, Y < Z, Z < W, W < X"
+NUMBERS = " ".join(f"n({n})." for n in range(200))
+
+
+def test_a_scene_whose_goal_is_stopped_does_not_take_the_write_with_it(saved):
+    with World.open(saved, max_rows=1000) as world:
+        request = {"op": "commit", "records": [holding("never")]}
+        world.declare(rules=NUMBERS, scenes=[{"id": "late", "when": ENDLESS, "since": 2, "requests": [request]}])
+        (note,) = world.commit(tick=2, records=[holding("second")]).notes
+        assert "more combinations" in note
+        assert code_of(world.call({"op": "why", "scene": "late"})) in (None, "too-large")
+    with World.open(saved) as world:
+        assert known_to_una(world) == {"first", "second"}
+        assert (world.doctor().damage, world.doctor().stale) == ([], [])
+
+
+def test_a_rule_of_mind_that_is_stopped_costs_a_source_only_its_step(tmp_path):
+    (path := tmp_path / "w.ttl").write_text(
+        f'''@prefix : <https://example.org/w#> . @prefix o: <urn:omnia:> .
+        : a o:World ; o:rules """{NUMBERS} o:doubts(A, Who, C) :- o:heard(A, Who, C), {ENDLESS}.""" .
+        :una a o:Agent . :vic a o:Agent .
+        :first a o:Holding ; o:holder :una ; o:text "Dawn." .
+        :told a o:Telling ; o:tick 1 ; o:from :vic ; o:to :una ; o:intent o:Deceptive ; o:claim ( :vic o:is-asleep ) .
+        :last a o:Holding ; o:tick 2 ; o:holder :una ; o:text "Dusk." .'''
+    )
+    with World.open(path, max_rows=1000, skip_errors=True) as world:
+        assert known_to_una(world) == {"first", "last"}
+
+
+def test_a_step_in_which_sqlite_gives_up_the_write_is_not_merely_refused(world):
+    store = session_of(world).store
+    with pytest.raises(OmniaError) as refused, store.writing(), store.step():
+        store.connection.rollback()
+        raise OmniaError("too-large", "it was stopped.")
+    assert refused.value.code == "storage"
