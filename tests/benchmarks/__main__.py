@@ -72,6 +72,7 @@ def admit_against_others(made, world, with_oxigraph):
         closing(baselines.HandWritten(made.path)) as by_hand,
         World.open(made.path, engine="pydatalog") as reference,
         report.omnia_call(made.path) as call,
+        report.omnia_call(made.path, remembering=False) as forgetful,
     ):
         rivals = {"hand-written SQL": (by_hand.admit, 2)}
         if with_oxigraph:
@@ -83,6 +84,8 @@ def admit_against_others(made, world, with_oxigraph):
                 *medians((call, requests), (rival, requests)),
                 target,
             )
+        times = medians((forgetful, requests), (by_hand.admit, requests))
+        ratio("the same with no record's text remembered, against hand-written SQL", *times, 2)
         times = medians((over_the_wire(reference), requests[:13]), (by_hand.admit, requests[:13]))
         ratio(f"the pyDatalog engine among {made.holdings:,}, against hand-written SQL", *times, None)
 

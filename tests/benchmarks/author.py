@@ -4,21 +4,17 @@ import compileall
 import gc
 import os
 import shutil
-import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from omnia import World
 from omnia.cli import COLLECT_AFTER
 from omnia.datalog.engine import Limits
-from omnia.formats.open_world import source_at
-from omnia.graph import schema
 from omnia.server.studio.disk import Disk
 from omnia.server.studio.preview import Builder
 from tests.benchmarks import report, worlds
@@ -41,6 +37,27 @@ from tests.benchmarks import play
 clock = play.Clock()
 with Game.resume(shutil.copy(sys.argv[1], "copy.omnia"), provider=clock.models) as game:
     print(statistics.median([clock.turn(game) for _ in range(play.WINDOW)][play.WINDOW // 2 :]))
+"""
+_TURNS_IN_SQLITE = """
+import shutil, statistics, sys
+from omnia import Game
+from tests.benchmarks import in_sqlite, play
+in_sqlite.watch()
+with Game.resume(shutil.copy(sys.argv[1], "copy.omnia"), provider=play.Clock().models) as game:
+    print(statistics.median([in_sqlite.seconds_of(play.play_on, game) for _ in range(play.WINDOW)][play.WINDOW // 2 :]))
+"""
+_BUILD_IN_SQLITE = """
+from omnia import World
+from tests.benchmarks import in_sqlite
+in_sqlite.watch()
+print(in_sqlite.seconds_of(World.build, "story.ttl", "timed.omnia", replace=True))
+"""
+# With no line of Omnia's.
+_LIBRARIES = """
+import gc, os
+gc.disable()
+import click, lark, networkx, pydantic.main, rdflib
+os._exit(0)
 """
 # A child's peak memory is at least its parent's, so a small one stands between.
 _MEASURE = """
@@ -95,15 +112,21 @@ def commands(folder, old):
 
     (folder / "story.ttl").write_text(worlds.story(STEPS), "utf-8")
     build = "build", "story.ttl", "--force", "-o"
-    theirs, ours = by_turns(omnia(old, *build, "old.omnia"), omnia(ROOT, *build, "story.omnia"), turns=3)
-    beside(f"a first build of {STEPS:,} steps", ours, theirs, 3)
-    (folder / "short.ttl").write_text(worlds.story(3), "utf-8")
-    start = run(folder, ROOT, "-m", "omnia", "build", "short.ttl", "-o", "short.omnia").seconds
-    floor = start + timed(source_at, folder / "story.ttl") + inserting_its_rows(folder / "story.omnia")
-    faster("only to build three steps, parse it and insert its rows", floor, theirs.seconds, None)
+    run(folder, ROOT, "-m", "omnia", *build, "story.omnia", cache=folder / "built")
+    theirs, cold, warm, libraries, inside = by_turns(
+        omnia(old, *build, "old.omnia"),
+        omnia(ROOT, *build, "story.omnia"),
+        omnia(ROOT, *build, "story.omnia", cache=lambda: folder / "built"),
+        lambda: run(folder, ROOT, "-c", _LIBRARIES),
+        lambda: float(run(folder, ROOT, "-c", _BUILD_IN_SQLITE).printed),
+    )
+    beside(f"a first build of {STEPS:,} steps, with an empty cache", cold, theirs, 3)
+    faster("the same with its compiled rules kept", warm.seconds, theirs.seconds, 3)
+    faster("only its time inside SQLite, and importing its libraries", inside + libraries.seconds, theirs.seconds, None)
 
     key = shutil.copy(old / "scenarios/glass-key.ttl", folder / "key.ttl")
     validate = "validate", key
+    omnia(ROOT, *validate, cache=after_an_edit)()
     theirs, cold, warm = by_turns(
         omnia(old, *validate), omnia(ROOT, *validate), omnia(ROOT, *validate, cache=after_an_edit)
     )
@@ -113,21 +136,6 @@ def commands(folder, old):
     question = "query", key, "may_know(A, R)", "--json"
     theirs, ours = by_turns(omnia(old, *question), omnia(ROOT, *question, cache=lambda: folder / "asked"))
     beside("a second question to it", ours, theirs, 3)
-
-
-def inserting_its_rows(path):
-    """All but the search index's, in their tables' own order and in one transaction."""
-    with closing(sqlite3.connect(path)) as built, closing(sqlite3.connect(":memory:")) as empty:
-        listed = "SELECT type, name, sql FROM sqlite_schema WHERE sql NOT NULL AND name NOT LIKE 'token%'"
-        made = built.execute(listed).fetchall()
-        tables = {name: built.execute(f"SELECT * FROM {name}").fetchall() for kind, name, _ in made if kind == "table"}
-        assert schema.TRIPLE.name in tables
-        empty.executescript(";".join(sql for *_, sql in made))
-        started = time.process_time()
-        with empty:
-            for name, rows in (each for each in tables.items() if each[1]):
-                empty.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(rows[0]))})", rows)
-        return time.process_time() - started
 
 
 def timed(function, *args):
@@ -169,8 +177,16 @@ def turn(folder, old):
     sides = {ROOT: "ours.omnia", old: "theirs.omnia"}
     for code, save in sides.items():
         run(folder, code, "-c", _TURN_300, source, save)
-    times = [[float(run(folder, code, "-c", _TURNS, save).printed) for code, save in sides.items()] for _ in range(3)]
-    faster("a turn of harrow-house at turn 300", *map(statistics.median, zip(*times, strict=True)), 2)
+
+    def turns(code, script):
+        cost = run(folder, code, "-c", script, sides[code])
+        return cost._replace(seconds=float(cost.printed))
+
+    ours, theirs, inside = by_turns(
+        lambda: turns(ROOT, _TURNS), lambda: turns(old, _TURNS), lambda: turns(ROOT, _TURNS_IN_SQLITE)
+    )
+    beside("a turn of harrow-house at turn 300", ours, theirs, 2)
+    faster("only its time inside SQLite", inside.seconds, theirs.seconds, None)
 
 
 def crowds(folder):

@@ -21,10 +21,18 @@ def over_the_wire(world):
     return answer
 
 
+_FORGETFUL = """
+from omnia.cli import main
+from omnia.knowledge.core import records
+records.MOST_REMEMBERED = 0
+main()
+"""
+
+
 @contextmanager
-def omnia_call(path):
+def omnia_call(path, *, remembering=True):
     """The same through the command and its pipes."""
-    command = [sys.executable, "-m", "omnia", "call", path]
+    command = [sys.executable, *(("-m", "omnia") if remembering else ("-c", _FORGETFUL)), "call", path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
 
         def answer(line):
