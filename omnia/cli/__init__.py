@@ -33,13 +33,25 @@ from omnia.errors import OmniaError
 
 # Omnia makes many objects and little garbage, and at Python's 700 the collector goes through them again and again.
 COLLECT_AFTER = 50_000
+# Most commands end before they have made so many, and then it never runs.
+_FIRST_COLLECT_AFTER = 600_000
+
+
+def _spare_the_collector() -> None:
+    def resume(_phase: str, _: object) -> None:
+        gc.callbacks.remove(resume)
+        gc.set_threshold(COLLECT_AFTER)
+
+    if gc.get_threshold()[0] < COLLECT_AFTER:
+        gc.set_threshold(_FIRST_COLLECT_AFTER)
+        gc.callbacks.append(resume)
+        # It would go through them all twice more as Python stops.
+        atexit.register(gc.freeze)
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        gc.set_threshold(max(gc.get_threshold()[0], COLLECT_AFTER))
-        # It would go through them all twice more as Python stops.
-        atexit.register(gc.freeze)
+        _spare_the_collector()
         # rdflib logs a traceback for a literal that it cannot read, and we say so ourselves.
         logging.getLogger("rdflib").addHandler(logging.NullHandler())
         for stream in (sys.stdin, sys.stdout, sys.stderr):

@@ -23,7 +23,7 @@ class Var(NamedTuple):
         return "_" if self.is_wildcard else self.name
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Const:
     value: Value
 
@@ -31,7 +31,7 @@ class Const:
 Term = Var | Const
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Atom:
     relation: str
     args: tuple[Term, ...]
@@ -54,19 +54,19 @@ class Atom:
 BRACKETS = {"(2 items)": 3, "(3 items)": 4}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Not:
     atom: Atom
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Compare:
     operator: str
     left: Term
     right: Term
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Calculate:
     result: Var
     operator: str
@@ -74,7 +74,7 @@ class Calculate:
     right: Term
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Aggregate:
     result: Term
     function: str

@@ -4,13 +4,7 @@ The rules give every verdict. The modules here follow their rows back through th
 """
 
 from omnia.author import requests
-from omnia.author.why.beliefs import explain_claim
-from omnia.author.why.case import Case
-from omnia.author.why.clues import Clues
-from omnia.author.why.goals import explain_goal
-from omnia.author.why.records import explain_record
 from omnia.author.why.replies import Explanation, Step
-from omnia.author.why.scenes import explain_ending, explain_scene
 from omnia.errors import OmniaError
 from omnia.knowledge.core.catalog import RECORD
 from omnia.knowledge.core.session import Session
@@ -19,6 +13,14 @@ __all__ = ["Explanation", "Step", "explain"]
 
 
 def explain(session: Session, request: requests.Why) -> Explanation:
+    # Imported here, so that other commands start sooner.
+    from omnia.author.why.beliefs import explain_claim
+    from omnia.author.why.case import Case
+    from omnia.author.why.clues import Clues
+    from omnia.author.why.goals import explain_goal
+    from omnia.author.why.records import explain_record
+    from omnia.author.why.scenes import explain_ending, explain_scene
+
     catalog = session.catalog
     case = Case(session, session.store.version.last_tick if request.tick is None else request.tick, Clues)
     if request.claim is not None:

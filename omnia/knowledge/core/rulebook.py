@@ -141,5 +141,9 @@ def with_folder(folder: str, core: Program | None = None) -> Program:
 @functools.cache
 def constants() -> list[Value]:
     """A rule may put any of these in a table, so they are terms of every world."""
-    found = {value for rule in program().all_rules for value in syntax.constants((rule.head, *rule.body))}
-    return sorted(found | {LABEL, O.text}, key=sort_key)
+
+    def find() -> list[Value]:
+        found = {value for rule in program().all_rules for value in syntax.constants((rule.head, *rule.body))}
+        return sorted(found | {LABEL, O.text}, key=sort_key)
+
+    return cache.kept(find, "constants", program().digest)
