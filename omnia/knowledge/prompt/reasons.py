@@ -30,14 +30,16 @@ class Reasons:
         self.conclusions: dict[int, Claim] = {}
         self._speakers: dict[tuple[int, Claim], Name] = {}
         self._torn: set[int] = set()
+        self._doubted: set[int] = set()
         if (kept := reader.thoughts) is None:
             return
         session, value = reader.session, reader.session.terms.value
         self.conclusions = {each.record: claim for claim, each in kept.conclusions.items() if each.record in records}
-        questioned, disbelieved = reader.solve("questioned", "disbelieved", asked=reader.asking(records))
-        self._torn = {record for record, _ in questioned if record in self.conclusions}
+        (disbelieved,) = reader.solve("disbelieved", asked=reader.asking(records))
+        self._torn = {record for record, _ in reader.solve("questioned", asked=reader.asking(self.conclusions))[0]}
         for record, speaker, node in disbelieved:
             self._speakers[record, cast(Claim, session.claim_terms.claim(value(node)))] = cast(Name, value(speaker))
+        self._doubted = self._torn | {record for record, _ in self._speakers}
         if self.conclusions or self._speakers:
             doubts = {(speaker, claim) for (_, claim), speaker in self._speakers.items()}
             self._grounds = Grounds(session, reader.code, kept, reader.screen, doubts=doubts)
@@ -45,7 +47,7 @@ class Reasons:
     def is_doubted(self, record: int, claim: Claim | None = None) -> bool:
         if claim is not None:
             return (record, claim) in self._speakers
-        return record in self._torn or any(each == record for each, _ in self._speakers)
+        return record in self._doubted
 
     def sentence(self, conclusion: int) -> Passage:
         """It keeps "someone" wherever a premise does, or it would join the name that the premise's gloss would not."""
