@@ -2,7 +2,9 @@
 
 import math
 import unicodedata
+from collections.abc import Callable
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 NAMESPACE = "urn:omnia:"
@@ -46,11 +48,11 @@ Scalar = bool | int | float | str
 
 
 def name_of(id_: str) -> Name:
-    return Name(NAMESPACE + id_ if id_ in BUILT_IN_IDS else id_)
+    # Half the time of `Name(...)`, and every id of every request comes through here.
+    return tuple.__new__(Name, (NAMESPACE + id_ if id_ in BUILT_IN_IDS else id_,))
 
 
-def nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+nfc: Callable[[str], str] = partial(unicodedata.normalize, "NFC")
 
 
 def number(raw: int | float) -> int | float | None:
