@@ -100,6 +100,8 @@ _DERIVED_TABLES = {
         "CREATE VIRTUAL TABLE token USING fts5(tokens, content='', detail=none, columnsize=0, tokenize=ascii)",
         # Each write adds a segment, and each search looks in them all. By default 16 gather on a level.
         "INSERT INTO token(token, rank) VALUES ('crisismerge', 4)",
+        # So that large ones are merged bit by bit, before four of them must be at once.
+        "INSERT INTO token(token, rank) VALUES ('automerge', 2)",
     ],
 }
 

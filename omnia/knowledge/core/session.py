@@ -137,26 +137,6 @@ class Session:
         limits: Limits | None,
         among: tuple[str, ...] | None = None,
     ) -> list[list[Row]]:
-        # Rules of mind, which choose `among` others, are watched as they run.
-        if not self._turns or self.store.is_writing or among:
-            return self._run(program, tick, wanted, given, limits, among)
-        answered, asked = self.answered((program, tick, wanted, limits)), frozen(given)
-        if (found := answered.get(asked)) is None:
-            found = self._run(program, tick, wanted, dict(given), limits, None)
-            # Any other code may stand for another value in the next transaction.
-            if self.terms.are_stored(chain.from_iterable(chain(*found, *given.values()))):
-                answered[asked] = found
-        return [list(rows) for rows in found]
-
-    def _run(
-        self,
-        program: Program,
-        tick: int,
-        wanted: tuple[str, ...],
-        given: dict[str, Collection[Row]],
-        limits: Limits | None,
-        among: tuple[str, ...] | None,
-    ) -> list[list[Row]]:
         version = self.store.version
         if self.store.at_head and tick >= version.clock:
             given["present"] = [()]
@@ -165,7 +145,17 @@ class Session:
         given["reasons"] = [()] * self.reasons
         if self._has_dates():
             given["has_dates"] = [()]
-        return self._engine.solve(program, wanted, given, {"now": tick, "as_of": version.id}, limits, among)
+        settings = {"now": tick, "as_of": version.id}
+        # Rules of mind, which choose `among` others, are watched as they run.
+        if not self._turns or self.store.is_writing or among:
+            return self._engine.solve(program, wanted, given, settings, limits, among)
+        answered, asked = self.answered((program, tick, wanted, limits)), frozen(given)
+        if (found := answered.get(asked)) is None:
+            found = self._engine.solve(program, wanted, given, settings, limits)
+            # Any other code may stand for another value in the next transaction.
+            if self.terms.are_stored(chain.from_iterable(chain(*found, *given.values()))):
+                answered[asked] = found
+        return [list(rows) for rows in found]
 
     @property
     def stamp(self) -> object:
