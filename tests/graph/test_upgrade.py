@@ -256,8 +256,8 @@ def test_the_fingerprint_covers_the_code_that_makes_tokens(old, monkeypatch):
     monkeypatch.setattr(search_index, "index", watched)
     for path in (*bundled.scenarios(), old):
         World.open(path).close()
-    # These only fetch what the triples say.
-    neutral = {"store", "schema", "terms", "vocabulary", "values", "catalog", "claims", "session"}
+    # These only fetch what the triples say, or store what they are given.
+    neutral = {"store", "schema", "terms", "vocabulary", "values", "catalog", "claims", "session", "records", "inserts"}
     ours = {name for name in called if name.startswith("omnia.") and name.split(".")[-1] not in neutral}
     assert search_index.__name__ in ours
     assert ours <= {module.__name__ for module in derivation.CODE}
