@@ -48,7 +48,7 @@ Scalar = bool | int | float | str
 
 
 def name_of(id_: str) -> Name:
-    # Half the time of `Name(...)`, and every id of every request comes through here.
+    # `Name(...)` is a call into Python, and every id of every request comes through here.
     return tuple.__new__(Name, (NAMESPACE + id_ if id_ in BUILT_IN_IDS else id_,))
 
 

@@ -178,13 +178,10 @@ class Engine(ABC):
             for stage in program.derive(_schedule):
                 if needed is None or stage.relations[0] in needed:
                     run.fill(stage)
-            needs = program.derive(_needs)
-            return [run.rows(name) if name in needs and needs[name] <= run.filled else [] for name in wanted]
-
-
-def _needs(program: Program) -> dict[str, frozenset[str]]:
-    """Of each relation that can have rows."""
-    return {name: program.relation_needs(name) for name in (*program.rules, *program.sources)}
+            return [
+                [] if program.is_empty(name) or not program.relation_needs(name) <= run.filled else run.rows(name)
+                for name in wanted
+            ]
 
 
 def _schedule(program: Program) -> list[Stage]:

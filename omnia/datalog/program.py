@@ -52,13 +52,14 @@ class Program:
         self.uses = analysis.dependencies(self.all_rules)
         # The groups of mutually recursive relations, each after those that it uses.
         self.components = list(analysis.components(self.uses, self.uses))
-        recursive = (
-            relation
+        # Each recursive relation, with its group.
+        self.recursive = {
+            relation: tuple(component)
             for component in self.components
             for relation in component
             if len(component) > 1 or relation in self.uses.get(relation, ())
-        )
-        self.tabled = frozenset(tabled).union(recursive)
+        }
+        self.tabled = frozenset(tabled).union(self.recursive)
         self._variants: dict[tuple[frozenset[str], tuple[str, ...]], Program] = {}
         self._seekable: dict[tuple[str, frozenset[int]], bool] = {}
         self._needs: dict[str, frozenset[str]] = {}

@@ -110,12 +110,7 @@ class _Probes:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._made: dict[object, Program] = {}
-        self.recursive = {
-            relation: tuple(group)
-            for group in program.components
-            for relation in group
-            if len(group) > 1 or relation in program.uses.get(relation, ())
-        }
+        self.recursive = program.recursive
 
     def program(self, probes: tuple[_Probe, ...], known: tuple[Var, ...], where: Location) -> Program:
         if (made := self._made.get((probes, known))) is None:
@@ -268,5 +263,4 @@ class Search:
         codes = sorted(
             {code for row in watched(rows) for code in row}, key=lambda code: sort_key(self._codec.value(code))
         )
-        rank = {code: n for n, code in enumerate(codes)}
-        return in_rank(rows, rank)
+        return in_rank(rows, codes)

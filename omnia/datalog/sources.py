@@ -12,8 +12,9 @@ from omnia.values import Value
 Row = tuple[int, ...]
 
 
-def in_rank(rows: Collection[Row], rank: Mapping[int, int]) -> Iterable[Row]:
-    """Sorted by the ranks of their codes, which run from 0. One number a row sorts far sooner than a list would."""
+def in_rank(rows: Collection[Row], codes: Iterable[int]) -> Iterable[Row]:
+    """Sorted as their codes stand among these. One number a row sorts far sooner than a list would."""
+    rank = {code: n for n, code in enumerate(codes)}
     keyed = {}
     for row in watched(rows):
         key = 0

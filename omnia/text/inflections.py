@@ -8,7 +8,7 @@ from omnia.text import words
 
 # The first syllable, and the character after the last.
 HANGUL = "가", "\ud7a4"
-_ANY_HANGUL = re.compile("[가-힣]")
+_ANY_HANGUL = re.compile(f"[{HANGUL[0]}-{chr(ord(HANGUL[1]) - 1)}]")
 # Korean writes a noun and its particles as one word. The first of each pair follows a consonant, the second a vowel.
 _AFTER_CONSONANT = "이|은|을|과|으로|아"
 _AFTER_VOWEL = "가|는|를|와|로|야|나|랑|라|란|며|든|다|예|였|여"

@@ -61,9 +61,9 @@ def query(session: Session, request: Query) -> Rows:
     scalars: dict[int, Any] = {code: to_json(value) for code, value in values.items()}
     scalars |= {code: session.catalog.spelt(claim) for code, claim in claims.items()}
     keys = {code: sort_key(repr(scalars[code]) if code in claims else value) for code, value in values.items()}
-    rank = {code: n for n, code in enumerate(sorted(values, key=keys.__getitem__))}
+    ranked = in_rank(rows, sorted(values, key=keys.__getitem__))
     columns = [str(each) for each in asked[-1].head.args]
-    found = [dict(zip(columns, map(scalars.__getitem__, row), strict=True)) for row in in_rank(rows, rank)]
+    found = [dict(zip(columns, map(scalars.__getitem__, row), strict=True)) for row in ranked]
     return Rows.model_construct(rows=found, hints=_hints(session, asked, has_rows=bool(found)))
 
 

@@ -44,9 +44,8 @@ def widened(predicates: frozenset[Value | None], converses: Mapping[Name, Name])
 
 def of(rule: Rule, rules: Mapping[str, Sequence[Rule]], conditions: Mapping[str, Condition]) -> Footprint:
     """With that of all the world's `rules` that it rests on."""
-    used = [atom.relation for atom, _ in atoms(rule.body)]
     uses = analysis.dependencies(each for its in rules.values() for each in its)
-    beneath = (each for group in analysis.components(uses, used) for name in group for each in rules.get(name, ()))
+    beneath = (each for name in analysis.reached(uses, rule.uses) for each in rules.get(name, ()))
     return _joined(_of_atom(atom, conditions) for each in (rule, *beneath) for atom, _ in atoms(each.body))
 
 

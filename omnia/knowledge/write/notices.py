@@ -36,8 +36,7 @@ def write(session: Session, rows: Collection[Row], start: int) -> list[Name]:
     orders: dict[Value, int] = {O.Lost: start, O.Missed: start + 1, O.Granted: late, O.Sighted: late + 1}
     value = session.terms.values({code for row in rows for code in row})
     facts_of: dict[tuple[Value, Value], list[Value]] = {}
-    rank = {code: n for n, code in enumerate(sorted(value, key=lambda code: sort_key(value[code])))}
-    for agent, fact, way in in_rank(rows, rank):
+    for agent, fact, way in in_rank(rows, sorted(value, key=lambda code: sort_key(value[code]))):
         facts_of.setdefault((value[way], value[agent]), []).append(value[fact])
     # Those who noticed the same things in the same way share one notice.
     holders_of: dict[tuple[Value, tuple[Value, ...]], list[Value]] = {}
